@@ -1,0 +1,1 @@
+"""Reading, analysing and serving logs. It never imports a training framework."""

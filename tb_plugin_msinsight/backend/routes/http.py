@@ -1,0 +1,79 @@
+"""What every route shares: reading the request, finding its subject and encoding the reply."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from werkzeug import Request, Response
+
+from tb_plugin_msinsight.backend.store import LogDir, Run
+from tb_plugin_msinsight.formats.jsontext import encode_json
+from tb_plugin_msinsight.model import InsightError, NotFoundError
+
+Handler = Callable[[LogDir, Request], Response]
+"""A route. An InsightError that it raises becomes `{"error": message}` with a 4xx status."""
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+SAFE_HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"}
+
+
+def text_arg(request: Request, name: str) -> str:
+    value = request.args.get(name)
+    if value is None:
+        raise InsightError(f"The parameter '{name}' is missing; add it to the address.")
+    return value
+
+
+def number_arg(
+    request: Request,
+    name: str,
+    kind: type[Number],
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+) -> Number | None:
+    """An optional number from `low` to `high`. An empty parameter counts as absent."""
+    text = request.args.get(name, "")
+    if not text:
+        return None
+    try:
+        value = kind(text)
+    except ValueError:
+        expected = "a whole number" if kind is int else "a number"
+        raise InsightError(f"The parameter '{name}' must be {expected}, not {text!r}.") from None
+    if not low <= value <= high:
+        raise InsightError(f"The parameter '{name}' must lie from {low} to {high}, not {text!r}.")
+    return value
+
+
+def find_run(logs: LogDir, request: Request) -> Run:
+    name = text_arg(request, "run")
+    run = logs.runs.get(name)
+    if run is None:
+        raise NotFoundError(f"There is no run {name!r}; api/runs lists the runs.")
+    return run
+
+
+def find_tag(tags: Mapping[str, T], request: Request) -> T:
+    tag = text_arg(request, "tag")
+    found = tags.get(tag)
+    if found is None:
+        raise NotFoundError(f"The run has no such tag as {tag!r}; api/runs lists its tags.")
+    return found
+
+
+def json_reply(body: Any, status: int = 200) -> Response:
+    return Response(encode_json(body), status, SAFE_HEADERS, content_type="application/json")
+
+
+def download(body: bytes | Iterable[bytes], filename: str, content_type: str) -> Response:
+    """An attachment. `filename` may hold users' text: it cannot name a folder or end the header."""
+    name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", filename).lstrip(". ")[-150:]
+    plain = re.sub(r"[^A-Za-z0-9._-]", "_", name)
+    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
+    headers = {**SAFE_HEADERS, "Content-Disposition": disposition}
+    return Response(body, headers=headers, content_type=content_type)

@@ -1,0 +1,1 @@
+"""What runs inside a training process. It never imports the backend or TensorBoard."""

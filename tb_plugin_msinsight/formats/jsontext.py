@@ -1,0 +1,35 @@
+"""JSON as the routes and the command line spell it: non-finite numbers are strings."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def encode_json(value: Any, *, indent: int | None = None) -> str:
+    """Encodes containers, dataclasses and NumPy values. float32 is widened exactly."""
+    separators = (",", ":") if indent is None else None
+    return json.dumps(_plain(value), allow_nan=False, indent=indent, separators=separators)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | int) or value is None:
+        return value
+    if isinstance(value, float):
+        if math.isfinite(value):
+            return value
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if isinstance(value, np.ndarray | np.generic):
+        kind = value.dtype.kind
+        ready = kind in "biuU" or (kind == "f" and np.isfinite(value).all())
+        return value.tolist() if ready else _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if dataclasses.is_dataclass(value):
+        return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    raise TypeError(f"{type(value).__name__} has no JSON form")
