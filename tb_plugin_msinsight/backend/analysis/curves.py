@@ -1,0 +1,174 @@
+"""What a chart shows of one series: attempts, range, reduction and smoothing put together."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tb_plugin_msinsight.backend.analysis.attempts import Attempts, Index, Restart, split_attempts
+from tb_plugin_msinsight.backend.analysis.reduction import nonfinite_kinds, reduce_line
+from tb_plugin_msinsight.backend.analysis.smoothing import smooth_at
+from tb_plugin_msinsight.model import Series
+
+Axis = Literal["step", "relative", "wall"]
+
+LISTED_RESTARTS = 200
+
+_attempts: WeakKeyDictionary[Series, Attempts] = WeakKeyDictionary()
+"""A Series is a snapshot, so its attempts hold for as long as it lives."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """An inclusive range of steps, of seconds since the first record, or of Unix seconds."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    axis: Axis = "step"
+    neighbours: bool = False
+    """Whether to add each line's nearest record beyond either end."""
+
+
+@dataclass(frozen=True)
+class Point:
+    step: int
+    wall_time: float
+    value: float
+    smoothed: float
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The arrays are parallel and in file order."""
+
+    steps: NDArray[np.int64]
+    values: NDArray[np.floating]
+    wall_times: NDArray[np.float64]
+    lines: Index
+    """0 for the last attempt; for a replaced record, the attempt that wrote it, from 1."""
+    smoothed: NDArray[np.float64]
+    """Replaced records are not smoothed."""
+    total: int
+    """The records in the window."""
+    exact: bool
+    """Whether all of them are here."""
+    nonfinite: dict[str, int]
+    """How many of them are NaN, Infinity and -Infinity."""
+    restarts: tuple[Restart, ...]
+    """The latest of the whole series."""
+    restart_count: int
+    first_wall_time: float | None
+    last: Point | None
+    """The end of the last attempt, whatever the window."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """The current line, or all replaced ones end to end, and where it meets the window."""
+
+    values: NDArray[np.floating]
+    inside: Index | slice
+    neighbours: Index
+
+    def choose(self, x: NDArray[np.int64], points: int) -> Index:
+        picked = reduce_line(x[self.inside], self.values[self.inside], points)
+        return np.union1d(_pick(self.inside, picked), self.neighbours)
+
+
+def build_curve(series: Series, points: int, window: Window, smoothing: float = 0) -> Curve:
+    """About `points` records of the window, with every extreme and kind of non-finite value."""
+    attempts = _attempts.get(series)
+    if attempts is None:
+        attempts = _attempts[series] = split_attempts(series)
+    origin = float(np.fmin.reduce(series.wall_times)) if len(series) else 0.0
+    current = _part(series, attempts.current, None, window, origin)
+    replaced = _part(series, attempts.replaced_records, attempts.replaced_lines, window, origin)
+    shown = [part.values[part.inside] for part in (current, replaced)]
+    total = len(shown[0]) + len(shown[1])
+
+    for_replaced = _replaced_budget(len(shown[0]), len(shown[1]), points)
+    on_current = current.choose(series.steps[attempts.current], points - for_replaced)
+    on_replaced = replaced.choose(np.arange(len(replaced.values)), for_replaced)
+    if for_replaced < len(shown[1]):
+        on_replaced = np.union1d(on_replaced, _line_ends(attempts, replaced, for_replaced // 4))
+
+    end = np.arange(len(current.values) - 1, len(current.values))[: len(current.values)]
+    smoothed = smooth_at(current.values, smoothing, np.concatenate((on_current, end)))
+    records = np.concatenate(
+        (_pick(attempts.current, on_current), attempts.replaced_records[on_replaced])
+    )
+    lines = np.concatenate((np.zeros_like(on_current), attempts.replaced_lines[on_replaced]))
+    by_file = np.argsort(records)
+    records = records[by_file]
+    return Curve(
+        steps=series.steps[records],
+        values=series.values[records],
+        wall_times=series.wall_times[records],
+        lines=lines[by_file],
+        smoothed=np.append(smoothed[: len(on_current)], replaced.values[on_replaced])[by_file],
+        total=total,
+        exact=total <= points,
+        nonfinite=_count_nonfinite(shown),
+        restarts=attempts.restarts[-LISTED_RESTARTS:],
+        restart_count=len(attempts.restarts),
+        first_wall_time=origin if len(series) else None,
+        last=_point(series, _pick(attempts.current, end)[0], smoothed[-1]) if len(end) else None,
+    )
+
+
+def _pick(records: Index | slice, positions: Index) -> Index:
+    return positions + records.start if isinstance(records, slice) else records[positions]
+
+
+def _point(series: Series, record: int, smoothed: float) -> Point:
+    step, time, value = series.steps[record], series.wall_times[record], series.values[record]
+    return Point(int(step), float(time), float(value), float(smoothed))
+
+
+def _part(
+    series: Series, records: Index | slice, lines: Index | None, window: Window, origin: float
+) -> _Part:
+    values = series.values[records]
+    neighbours = np.empty(0, np.intp)
+    if window.low == -math.inf and window.high == math.inf:
+        return _Part(values, slice(0, len(values)), neighbours)
+    x = series.steps[records] if window.axis == "step" else series.wall_times[records]
+    if window.axis == "relative":
+        x = x - origin
+    side = (x > window.high).view(np.int8) - (x < window.low).view(np.int8)
+    if window.neighbours:
+        crossings = np.flatnonzero(side[1:] != side[:-1])
+        if lines is not None:
+            crossings = crossings[lines[crossings] == lines[crossings + 1]]
+        neighbours = np.union1d(crossings, crossings + 1)
+        neighbours = neighbours[side[neighbours] != 0]
+        if len(neighbours) > 2 * LISTED_RESTARTS:  # countless attempts, or a clock gone wild
+            neighbours = neighbours[[0, -1]]
+    inside = np.flatnonzero(side == 0)
+    if len(inside) and inside[-1] - inside[0] == len(inside) - 1:
+        return _Part(values, slice(int(inside[0]), int(inside[-1]) + 1), neighbours)
+    return _Part(values, inside, neighbours)
+
+
+def _replaced_budget(current: int, replaced: int, points: int) -> int:
+    """Their share of the records, from an eighth to a half, and what `current` leaves over."""
+    share = points * replaced // max(1, current + replaced)
+    return min(replaced, max(min(share, points // 2), points // 8, points - current))
+
+
+def _line_ends(attempts: Attempts, replaced: _Part, most: int) -> Index:
+    """The last record of each replaced line and the first of the next, unless too many."""
+    lines = attempts.replaced_lines[replaced.inside]
+    ends = np.flatnonzero(lines[1:] != lines[:-1])
+    if 2 * len(ends) > most:
+        return ends[:0]
+    return _pick(replaced.inside, np.concatenate((ends, ends + 1)))
+
+
+def _count_nonfinite(parts: list[NDArray[np.floating]]) -> dict[str, int]:
+    odd = np.concatenate([values[~np.isfinite(values)] for values in parts])
+    counts = (int(np.count_nonzero(kind)) for kind in nonfinite_kinds(odd))
+    return dict(zip(("NaN", "Infinity", "-Infinity"), counts, strict=True))
