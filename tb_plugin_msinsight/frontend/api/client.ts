@@ -1,0 +1,47 @@
+/** The one way to the server. Paths such as "api/runs" are relative to the plugin's own root. */
+import { t } from "../strings";
+
+/** JSON has no non-finite numbers, so the server spells them. */
+export type WireNumber = number | "NaN" | "Infinity" | "-Infinity";
+
+/** A query. `null` and `undefined` are left out; an array repeats its key. */
+export type Params = Record<string, Param | readonly Param[]>;
+type Param = string | number | boolean | null | undefined;
+
+/** The server refused the request. The message is fit to show. */
+export class ApiError extends Error {}
+
+/** The server did not answer. The shell says so once, and requests are retried when it is back. */
+export class OfflineError extends Error {}
+
+export function toNumber(value: WireNumber): number {
+  return Number(value);
+}
+
+export function apiUrl(path: string, params: Params = {}): string {
+  const url = new URL(path, import.meta.url);
+  for (const [key, values] of Object.entries(params)) {
+    for (const value of [values].flat()) {
+      if (value !== null && value !== undefined) url.searchParams.append(key, String(value));
+    }
+  }
+  return url.href;
+}
+
+export async function getJson<T>(path: string, params?: Params, signal?: AbortSignal): Promise<T> {
+  return (await send(apiUrl(path, params), { signal })).json();
+}
+
+/** Statuses with which a proxy reports that the server behind it is gone. */
+const GATEWAY_STATUSES = [502, 503, 504];
+
+/** `fetch` that throws an ApiError or an OfflineError unless the reply is a success. */
+export async function send(url: string, init: RequestInit = {}): Promise<Response> {
+  const response = await fetch(url, init).catch((error: unknown) => {
+    throw init.signal?.aborted ? error : new OfflineError(t.shell.noAnswer);
+  });
+  if (response.ok) return response;
+  if (GATEWAY_STATUSES.includes(response.status)) throw new OfflineError(t.shell.noAnswer);
+  const body: { error?: string } | null = await response.json().catch(() => null);
+  throw new ApiError(body?.error ?? t.shell.httpError(response.status));
+}

@@ -1,0 +1,32 @@
+// Bundles the page into tb_plugin_msinsight/static/. Each output is renamed into place, so a
+// running server or a second build never sees half a file.
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+/** Output name to source. A worker is one more line. */
+const entryPoints = {
+  index: here("index.tsx"),
+};
+const outdir = here("../static");
+
+const { outputFiles } = await build({
+  entryPoints,
+  outdir,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  jsx: "automatic",
+  jsxImportSource: "preact",
+  write: false,
+}).catch(() => process.exit(1)); // esbuild has already printed the errors.
+
+await mkdir(outdir, { recursive: true });
+for (const { path, contents } of outputFiles) {
+  const draft = `${path}.${process.pid}.tmp`;
+  await writeFile(draft, contents);
+  await rename(draft, path);
+}

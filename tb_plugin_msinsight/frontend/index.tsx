@@ -1,0 +1,4 @@
+import "./styles/theme.css";
+import "./styles/base.css";
+
+export function render(): void {}

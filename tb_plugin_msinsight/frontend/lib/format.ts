@@ -1,0 +1,70 @@
+/** Numbers and times as the page shows them. */
+import { t } from "../strings";
+
+/** `digits` significant digits; an exponent for very large and very small values. */
+export function formatNumber(value: number, digits = 5): string {
+  if (Number.isNaN(value)) return t.shell.nan;
+  if (!Number.isFinite(value)) return value > 0 ? t.shell.infinity : t.shell.minusInfinity;
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-3 || size >= 1e7)) {
+    return value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
+  }
+  return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
+}
+
+const integers = new Intl.NumberFormat(t.locale, { maximumFractionDigits: 0 });
+
+/** A step or a count, with thousands separated. */
+export function formatInteger(value: number): string {
+  return integers.format(value);
+}
+
+export function formatBytes(bytes: number): string {
+  const units = t.shell.byteUnits;
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  return `${formatNumber(bytes / 1000 ** power, 3)} ${units[power]}`;
+}
+
+/** Seconds since 1970 as local `2025-03-01 14:05:09`. */
+export function formatTime(seconds: number): string {
+  const date = new Date(seconds * 1000);
+  if (Number.isNaN(date.getTime())) return formatNumber(seconds);
+  const join = (separator: string, ...parts: number[]) =>
+    parts.map((part) => String(part).padStart(2, "0")).join(separator);
+  const day = join("-", date.getFullYear(), date.getMonth() + 1, date.getDate());
+  return `${day} ${join(":", date.getHours(), date.getMinutes(), date.getSeconds())}`;
+}
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+] as const;
+
+/** A length of time in its two largest units: `2h 5m`, `12.3s`. */
+export function formatDuration(seconds: number): string {
+  if (seconds < 0) return `-${formatDuration(-seconds)}`;
+  const names = t.shell.timeUnits;
+  if (seconds < 60 || !Number.isFinite(seconds)) return formatNumber(seconds, 3) + names.second;
+  const whole = Math.round(seconds);
+  const first = UNITS.findIndex(([, size]) => whole >= size);
+  let rest = whole;
+  const parts = UNITS.slice(first, first + 2).map(([unit, size]) => {
+    const count = Math.floor(rest / size);
+    rest -= count * size;
+    return count > 0 ? `${count}${names[unit]}` : "";
+  });
+  return parts.join(" ").trim();
+}
+
+const relative = new Intl.RelativeTimeFormat(t.locale);
+
+/** `5 minutes ago`; the date and time for what is over a month old or in the future. */
+export function formatAgo(seconds: number, now: number): string {
+  const age = now - seconds;
+  if (Math.abs(age) < 60) return t.shell.justNow;
+  const unit = UNITS.find(([, size]) => age >= size);
+  if (!unit || age > 30 * 86_400) return formatTime(seconds);
+  return relative.format(-Math.floor(age / unit[1]), unit[0]);
+}

@@ -1,0 +1,140 @@
+// biome-ignore-all lint/a11y/useSemanticElements: a <table> lays out by its contents, which scroll away.
+// biome-ignore-all lint/a11y/useFocusableInteractive: the grid holds the focus for its rows.
+// biome-ignore-all lint/a11y/useKeyWithClickEvents: the grid handles the keys for its rows.
+import type { ComponentChildren } from "preact";
+import { useId, useRef, useState } from "preact/hooks";
+import { useVirtualRows } from "../hooks/useVirtualRows";
+import { indexAfterKey } from "../lib/keys";
+import type { Sort } from "../lib/sort";
+import { Icon } from "./Icon";
+import "./table.css";
+
+const HEADER_HEIGHT = 32;
+
+export interface Column<Row> {
+  key: string;
+  title: string;
+  /** A CSS grid track, such as "80px" or "minmax(120px, 1fr)". */
+  width: string;
+  render(row: Row): ComponentChildren;
+  /** Aligns to the right. */
+  numeric?: boolean;
+  /** Makes the column sortable, by `sortRows`. */
+  sortValue?(row: Row): string | number | null;
+}
+
+interface Props<Row> {
+  label: string;
+  columns: readonly Column<Row>[];
+  /** Already in order: the table shows `sort` and reports clicks on headers, no more. */
+  rows: readonly Row[];
+  rowKey(row: Row): string | number;
+  rowHeight?: number;
+  sort?: Sort;
+  onSort?(sort: Sort): void;
+  /** A click on a row, or Enter. */
+  onActivate?(row: Row): void;
+}
+
+/** A table that renders only the rows on screen. It shrinks to fit a flex column. */
+export function VirtualTable<Row>(props: Props<Row>) {
+  const { columns, rows, rowHeight = 32, onActivate } = props;
+  const id = useId();
+  const scroller = useRef<HTMLDivElement>(null);
+  const view = useVirtualRows(scroller, rows.length, rowHeight, HEADER_HEIGHT);
+  const [cursor, setCursor] = useState(0);
+  const active = Math.min(cursor, rows.length - 1);
+  const gridTemplateColumns = columns.map((column) => column.width).join(" ");
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const row = rows[active];
+    if (event.target !== event.currentTarget || row === undefined) return;
+    if (event.key === "Enter") onActivate?.(row);
+    const next = indexAfterKey(event.key, active, rows.length, view.page);
+    if (next === null) return;
+    event.preventDefault();
+    setCursor(next);
+    view.reveal(next);
+  };
+
+  return (
+    <div
+      ref={scroller}
+      class={onActivate ? "table table-clickable" : "table"}
+      role="grid"
+      tabIndex={0}
+      aria-label={props.label}
+      aria-rowcount={rows.length + 1}
+      aria-activedescendant={`${id}-${active}`}
+      onKeyDown={onKeyDown}
+    >
+      <div
+        class="table-row table-header"
+        role="row"
+        aria-rowindex={1}
+        style={{ gridTemplateColumns, height: HEADER_HEIGHT }}
+      >
+        {columns.map((column) => (
+          <Header key={column.key} column={column} sort={props.sort} onSort={props.onSort} />
+        ))}
+      </div>
+      <div
+        class="table-body"
+        role="rowgroup"
+        style={{ height: rows.length * rowHeight, paddingTop: view.first * rowHeight }}
+      >
+        {rows.slice(view.first, view.end).map((row, offset) => {
+          const index = view.first + offset;
+          return (
+            <div
+              key={props.rowKey(row)}
+              id={`${id}-${index}`}
+              class={index === active ? "table-row cursor" : "table-row"}
+              role="row"
+              aria-rowindex={index + 2}
+              style={{ gridTemplateColumns, height: rowHeight }}
+              onClick={() => {
+                setCursor(index);
+                onActivate?.(row);
+              }}
+            >
+              {columns.map((column) => (
+                <div key={column.key} class={cellClass(column)} role="gridcell">
+                  {column.render(row)}
+                </div>
+              ))}
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+function cellClass<Row>(column: Column<Row>): string {
+  return column.numeric ? "table-cell numeric" : "table-cell";
+}
+
+function Header<Row>(props: { column: Column<Row> } & Pick<Props<Row>, "sort" | "onSort">) {
+  const { column, sort, onSort } = props;
+  const own = sort?.key === column.key ? sort : undefined;
+  return (
+    <div
+      class={cellClass(column)}
+      role="columnheader"
+      aria-sort={own && (own.descending ? "descending" : "ascending")}
+    >
+      {column.sortValue && onSort ? (
+        <button
+          type="button"
+          onClick={() => onSort({ key: column.key, descending: own?.descending === false })}
+        >
+          {column.title}
+          {own && <Icon name={own.descending ? "arrowDown" : "arrowUp"} />}
+        </button>
+      ) : (
+        column.title
+      )}
+    </div>
+  );
+}
