@@ -17,8 +17,8 @@ Axis = Literal["step", "relative", "wall"]
 
 LISTED_RESTARTS = 200
 
-_attempts: WeakKeyDictionary[Series, Attempts] = WeakKeyDictionary()
-"""A Series is a snapshot, so its attempts hold for as long as it lives."""
+_known: WeakKeyDictionary[Series, tuple[Attempts, float]] = WeakKeyDictionary()
+"""A Series is a snapshot, so its attempts and first wall time hold for as long as it lives."""
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,12 @@ class _Part:
 
 def build_curve(series: Series, points: int, window: Window, smoothing: float = 0) -> Curve:
     """About `points` records of the window, with every extreme and kind of non-finite value."""
-    attempts = _attempts.get(series)
-    if attempts is None:
-        attempts = _attempts[series] = split_attempts(series)
-    origin = float(np.fmin.reduce(series.wall_times)) if len(series) else 0.0
-    current = _part(series, attempts.current, None, window, origin)
-    replaced = _part(series, attempts.replaced_records, attempts.replaced_lines, window, origin)
+    attempts, origin = _attempts_and_origin(series)
+    sides = _sides(series, window, origin)
+    current = _part(series, attempts.current, None, sides, window.neighbours)
+    replaced = _part(
+        series, attempts.replaced_records, attempts.replaced_lines, sides, window.neighbours
+    )
     shown = [part.values[part.inside] for part in (current, replaced)]
     total = len(shown[0]) + len(shown[1])
 
@@ -119,6 +119,14 @@ def build_curve(series: Series, points: int, window: Window, smoothing: float = 
     )
 
 
+def _attempts_and_origin(series: Series) -> tuple[Attempts, float]:
+    known = _known.get(series)
+    if known is None:
+        origin = float(np.fmin.reduce(series.wall_times, initial=np.inf))
+        known = _known[series] = split_attempts(series), origin
+    return known
+
+
 def _pick(records: Index | slice, positions: Index) -> Index:
     return positions + records.start if isinstance(records, slice) else records[positions]
 
@@ -129,28 +137,40 @@ def _point(series: Series, record: int, smoothed: float) -> Point:
 
 
 def _part(
-    series: Series, records: Index | slice, lines: Index | None, window: Window, origin: float
+    series: Series,
+    records: Index | slice,
+    lines: Index | None,
+    sides: NDArray[np.int8] | None,
+    with_neighbours: bool,
 ) -> _Part:
     values = series.values[records]
     neighbours = np.empty(0, np.intp)
-    if window.low == -math.inf and window.high == math.inf:
+    if sides is None:
         return _Part(values, slice(0, len(values)), neighbours)
-    x = series.steps[records] if window.axis == "step" else series.wall_times[records]
-    if window.axis == "relative":
-        x = x - origin
-    side = (x > window.high).view(np.int8) - (x < window.low).view(np.int8)
-    if window.neighbours:
+    side = sides[records]
+    if with_neighbours:
         crossings = np.flatnonzero(side[1:] != side[:-1])
         if lines is not None:
             crossings = crossings[lines[crossings] == lines[crossings + 1]]
+        if len(crossings) > 2 * LISTED_RESTARTS:  # countless attempts, or writers taking turns
+            crossings = crossings[[0, -1]]
         neighbours = np.union1d(crossings, crossings + 1)
         neighbours = neighbours[side[neighbours] != 0]
-        if len(neighbours) > 2 * LISTED_RESTARTS:  # countless attempts, or a clock gone wild
-            neighbours = neighbours[[0, -1]]
-    inside = np.flatnonzero(side == 0)
-    if len(inside) and inside[-1] - inside[0] == len(inside) - 1:
-        return _Part(values, slice(int(inside[0]), int(inside[-1]) + 1), neighbours)
-    return _Part(values, inside, neighbours)
+    inside = side == 0
+    count = int(np.count_nonzero(inside))
+    first = int(inside.argmax()) if count else 0
+    if inside[first : first + count].all():
+        return _Part(values, slice(first, first + count), neighbours)
+    return _Part(values, np.flatnonzero(inside), neighbours)
+
+
+def _sides(series: Series, window: Window, origin: float) -> NDArray[np.int8] | None:
+    """For each record: -1 before the window, 0 inside it, 1 after it. None without bounds."""
+    if window.low == -math.inf and window.high == math.inf:
+        return None
+    x = series.steps if window.axis == "step" else series.wall_times
+    shifted = x - origin if window.axis == "relative" else x
+    return (shifted > window.high).view(np.int8) - (shifted < window.low).view(np.int8)
 
 
 def _replaced_budget(current: int, replaced: int, points: int) -> int:
@@ -169,6 +189,6 @@ def _line_ends(attempts: Attempts, replaced: _Part, most: int) -> Index:
 
 
 def _count_nonfinite(parts: list[NDArray[np.floating]]) -> dict[str, int]:
-    odd = np.concatenate([values[~np.isfinite(values)] for values in parts])
-    counts = (int(np.count_nonzero(kind)) for kind in nonfinite_kinds(odd))
+    odd = [nonfinite_kinds(values) for values in parts if not np.isfinite(values).all()]
+    counts = (sum(int(np.count_nonzero(masks[kind])) for masks in odd) for kind in range(3))
     return dict(zip(("NaN", "Infinity", "-Infinity"), counts, strict=True))

@@ -19,18 +19,19 @@ def reduce_line(x: NDArray[np.int64], values: NDArray[np.floating], points: int)
     if count <= points:
         return np.arange(count)
     starts = bucket_starts(x, max(1, points // POINTS_PER_BUCKET))
-    sizes = np.diff(starts, append=count)
-    chosen = [starts, starts + sizes - 1]
+    ends = np.append(starts[1:], count)
+    chosen = [starts, ends - 1]
+    lows = highs = values
     finite = np.isfinite(values)
     if not finite.all():
         if count - np.count_nonzero(finite) <= points:
             chosen.append(np.flatnonzero(~finite))
         else:
             chosen += [_first_in_buckets(kind, starts) for kind in nonfinite_kinds(values)]
-        values = np.where(finite, values, np.nan)
-    for extreme in (np.fmin, np.fmax):
-        reached = values == np.repeat(extreme.reduceat(values, starts), sizes)
-        chosen.append(_first_in_buckets(reached, starts))
+        lows, highs = np.where(finite, values, np.inf), np.where(finite, values, -np.inf)
+    buckets = list(map(slice, starts.tolist(), ends.tolist()))
+    chosen.append(starts + np.array([lows[bucket].argmin() for bucket in buckets]))
+    chosen.append(starts + np.array([highs[bucket].argmax() for bucket in buckets]))
     return _topped_up(np.unique(np.concatenate(chosen)), count, points)
 
 
@@ -54,10 +55,7 @@ def bucket_starts(x: NDArray[np.int64], buckets: int) -> Index:
 
 def _first_in_buckets(mask: NDArray[np.bool_], starts: Index) -> Index:
     """The first marked position of each bucket that has one."""
-    candidates = mask.copy()
-    candidates[1:] &= ~mask[:-1]  # the inside of a marked stretch is never first...
-    candidates[starts] = mask[starts]  # ...unless a bucket begins there
-    marked = np.flatnonzero(candidates)
+    marked = np.flatnonzero(mask)
     found = np.searchsorted(marked, starts)
     return marked[found[found < len(marked)]]
 

@@ -46,8 +46,7 @@ def _biased_at(values: NDArray[np.floating], weight: float, at: Index) -> NDArra
     blocks, block_of = np.unique(at // BLOCK, return_inverse=True)
     rows = values.take(blocks * BLOCK + np.arange(BLOCK)[:, None], mode="clip")
     states = (1 - weight) * rows.astype(np.float64)
-    previous = entering[blocks]
-    for row in states:
-        row += weight * previous
-        previous = row
+    states[0] += weight * entering[blocks]
+    for offset in range(1, BLOCK):
+        states[offset] += weight * states[offset - 1]
     return states[at % BLOCK, block_of]
