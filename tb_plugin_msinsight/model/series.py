@@ -40,4 +40,4 @@ class Series(Timeline):
     """A scalar over time."""
 
     values: NDArray[np.floating]
-    """float32 where every value was stored as one, otherwise float64."""
+    """float32 where that holds every value exactly, otherwise float64."""

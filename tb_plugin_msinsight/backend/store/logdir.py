@@ -1,0 +1,179 @@
+"""All the runs under some log directories, kept in step with the disk."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
+from typing import NamedTuple
+
+from tb_plugin_msinsight.backend.store.discovery import Folder, Root, Survey, printable, survey
+from tb_plugin_msinsight.backend.store.logfile import LogFile
+from tb_plugin_msinsight.backend.store.run import Run
+from tb_plugin_msinsight.formats import registry
+from tb_plugin_msinsight.model import NotFoundError, Problem
+
+_MAX_READERS = 8
+"""Bounds open files and buffers. More threads would only queue for the interpreter's lock."""
+_SHARED_FROM_BYTES = 1 << 20
+"""Less than this is read by the calling thread: small reads gain nothing from threads."""
+
+
+class Progress(NamedTuple):
+    """How far the current, or else the latest, refresh has come."""
+
+    bytes_done: int = 0
+    bytes_total: int = 0
+
+
+OnProgress = Callable[[Progress], None]
+
+
+class _Job(NamedTuple):
+    size: int
+    run: Run
+    file: LogFile
+
+
+class _AbandonedError(BaseException):
+    """Unwinds a reader thread, so that an interrupt need not wait for a large file."""
+
+
+class LogDir:
+    """Reads nothing until `refresh`. Any thread may look at it while another refreshes."""
+
+    def __init__(self, roots: Sequence[Root]) -> None:
+        self.roots = tuple(roots)
+        self.loading = True
+        """True until the first refresh is done."""
+        self.progress = Progress()
+        # Starting from the clock keeps a page from mistaking a new server's data for the old one's.
+        self.version = time.time_ns() // 1000
+        """Changes whenever the runs, their data or the problems do."""
+        self.refresh_wanted = threading.Event()
+        self._runs: dict[str, Run] = {}
+        self._shown: tuple[int, Mapping[str, Run]] = (0, {})
+        self._survey_problems: list[Problem] = []
+        self._refreshing = threading.Lock()
+        self._counting = threading.Lock()
+
+    @property
+    def runs(self) -> Mapping[str, Run]:
+        """The runs by name, in name order."""
+        version = self.version
+        if self._shown[0] != version:
+            runs = sorted(self._runs.copy().items())
+            self._shown = version, MappingProxyType({n: r for n, r in runs if r.holds_records})
+        return self._shown[1]
+
+    @property
+    def problems(self) -> list[Problem]:
+        files = [file for run in self._runs.copy().values() for file in run.files]
+        problems = [*self._survey_problems, *(p for file in files for p in file.problems)]
+        return sorted(problems, key=lambda problem: (problem.path, problem.offset or 0))
+
+    def refresh(self, on_progress: OnProgress | None = None) -> None:
+        """Reads what was added, and forgets what was deleted."""
+        with self._refreshing:
+            jobs = self._plan(survey(self.roots))
+            self.progress = Progress(0, sum(job.size for job in jobs))
+            self._read(jobs, on_progress)
+            if self.loading:
+                self.loading = False
+                self._changed()
+
+    def wake_follower(self) -> None:
+        """Asks whoever follows this directory to refresh it now."""
+        self.refresh_wanted.set()
+
+    def __repr__(self) -> str:
+        return f"<LogDir {', '.join(root.path for root in self.roots)}: {len(self.runs)} runs>"
+
+    def _plan(self, found: Survey) -> list[_Job]:
+        """Brings the lists of runs and files up to date, and returns what must be read."""
+        unreachable = tuple(os.path.join(path, "") for path in found.unreachable)
+        gone = [
+            name
+            for name, run in self._runs.items()
+            if name not in found.folders and not os.path.join(run.path, "").startswith(unreachable)
+        ]
+        for name in gone:
+            del self._runs[name]
+        if gone or found.problems != self._survey_problems:
+            self._survey_problems = found.problems
+            self._changed()
+        jobs = []
+        for name, folder in found.folders.items():
+            run = self._runs.get(name)
+            if run is None or run.path != folder.path:
+                run = self._runs[name] = Run(name, folder.path)
+            self._update_files(run, folder)
+            for file in run.files:
+                size = file.unread_bytes(folder.files[file.path])
+                if size is not None:
+                    jobs.append(_Job(size, run, file))
+        return jobs
+
+    def _update_files(self, run: Run, folder: Folder) -> None:
+        known = {file.path: file for file in run.files}
+        if known.keys() | run.documents.keys() == folder.files.keys():
+            return
+        files, documents = [], {}
+        for path in folder.files:
+            name = os.path.basename(path)
+            if kind := registry.document_kind(name):
+                documents[path] = kind
+            elif log_format := registry.log_format(name):
+                files.append(known.get(path) or LogFile(path, log_format, run.name))
+        run.files, run.documents = files, documents
+        self._changed(run)
+
+    def _read(self, jobs: list[_Job], on_progress: OnProgress | None) -> None:
+        abandoned = threading.Event()
+
+        def work(job: _Job) -> None:
+            def advance(count: int) -> None:
+                if abandoned.is_set():
+                    raise _AbandonedError
+                self._changed(job.run, count)
+                if on_progress:
+                    on_progress(self.progress)
+
+            job.file.update(advance)
+
+        large = sorted((j for j in jobs if j.size >= _SHARED_FROM_BYTES), key=lambda j: -j.size)
+        with ThreadPoolExecutor(_reader_count(), "insight-reader") as pool:
+            try:
+                futures = [pool.submit(work, job) for job in large]
+                for job in jobs:
+                    if job.size < _SHARED_FROM_BYTES:
+                        work(job)
+                for future in futures:
+                    future.result()
+            finally:
+                abandoned.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _changed(self, run: Run | None = None, bytes_read: int = 0) -> None:
+        with self._counting:
+            done, total = self.progress
+            self.progress = Progress(min(done + bytes_read, total), total)
+            if run:
+                run.version = self.version + 1
+            self.version += 1
+
+
+def _reader_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_READERS)
+
+
+def open_logdir(path: str | os.PathLike[str], on_progress: OnProgress | None = None) -> LogDir:
+    """Reads every run under `path`. What cannot be read is listed in the result's `problems`."""
+    root = Root(os.fspath(path))
+    if "://" not in root.path and not os.path.exists(root.location):
+        raise NotFoundError(f"{printable(root.path)}: there is no such directory; check the path")
+    logs = LogDir([root])
+    logs.refresh(on_progress)
+    return logs

@@ -1,0 +1,199 @@
+"""One run: the files of a directory, seen as one."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar, cast, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tb_plugin_msinsight.backend.store.columns import Arrays
+from tb_plugin_msinsight.backend.store.logfile import LogFile
+from tb_plugin_msinsight.formats.stream.reader import Location
+from tb_plugin_msinsight.model import (
+    Histogram,
+    Image,
+    Kind,
+    Record,
+    RestartMarker,
+    Series,
+    Tensor,
+    Text,
+    Timeline,
+)
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Record)
+
+
+class _Joined(NamedTuple):
+    """A tag's columns from all the files that hold it."""
+
+    kind: Kind
+    files: list[LogFile]
+    columns: Arrays
+    file_starts: tuple[int, ...]
+    markers: tuple[RestartMarker, ...]
+
+
+class Records(Sequence[R]):
+    """A tag's records as they were when it was looked up. Indexing reads one from the disk."""
+
+    def __init__(self, joined: _Joined) -> None:
+        self._joined = joined
+        self.timeline = Timeline(
+            steps=joined.columns[0],
+            wall_times=joined.columns[1],
+            file_starts=joined.file_starts,
+            markers=joined.markers,
+        )
+
+    @property
+    def steps(self) -> NDArray[np.int64]:
+        return self.timeline.steps
+
+    @property
+    def wall_times(self) -> NDArray[np.float64]:
+        return self.timeline.wall_times
+
+    def __len__(self) -> int:
+        return len(self.timeline)
+
+    @overload
+    def __getitem__(self, index: int) -> R: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[R]: ...
+    def __getitem__(self, index: int | slice) -> R | list[R]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        position = range(len(self))[index]
+        kind, files, columns, file_starts, _ = self._joined
+        file = files[int(np.searchsorted(file_starts, position, side="right")) - 1]
+        return cast("R", file.load(kind, Location._make(c.item(position) for c in columns)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} {self._joined.kind.value}>"
+
+
+class _Tags(Mapping[str, T], Generic[T]):
+    """A live view of a run's tags of one kind, in name order."""
+
+    def __init__(self, run: "Run", kind: Kind, build: Callable[[_Joined], T]) -> None:
+        self._run, self._kind, self._build = run, kind, build
+
+    def __getitem__(self, tag: str) -> T:
+        files, parts, starts = [], [], []
+        markers: list[RestartMarker] = []
+        count = 0
+        for file in self._run.files:
+            contents = file.contents
+            markers += [
+                RestartMarker(count + counts.get((self._kind, tag), 0), step, wall_time)
+                for step, wall_time, counts in list(contents.restarts)
+            ]
+            columns = contents.columns[self._kind].get(tag)
+            if columns is not None:
+                files.append(file)
+                parts.append(columns.snapshot())
+                starts.append(count)
+                count += len(parts[-1][0])
+        if not parts:
+            raise KeyError(tag)
+        joined = parts[0] if len(parts) == 1 else tuple(map(_join, zip(*parts, strict=True)))
+        return self._build(_Joined(self._kind, files, joined, tuple(starts), tuple(markers)))
+
+    def __contains__(self, tag: object) -> bool:
+        return any(tag in file.contents.columns[self._kind] for file in self._run.files)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._names()))
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def __repr__(self) -> str:
+        return f"<{self._kind.value}: {list(self)}>"
+
+    def _names(self) -> set[str]:
+        return set().union(*(file.contents.columns[self._kind] for file in self._run.files))
+
+
+def _join(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    with np.errstate(invalid="ignore"):
+        joined = np.concatenate(parts)
+    joined.flags.writeable = False
+    return joined
+
+
+def _series(joined: _Joined) -> Series:
+    steps, wall_times, values = joined.columns
+    return Series(
+        steps=steps,
+        wall_times=wall_times,
+        values=values,
+        file_starts=joined.file_starts,
+        markers=joined.markers,
+    )
+
+
+class Run:
+    """A directory that holds records. Its mappings show more after each refresh."""
+
+    def __init__(self, name: str, path: str) -> None:
+        self.name = name
+        self.path = path
+        self.files: list[LogFile] = []
+        """Its logs, in name order."""
+        self.documents: dict[str, Kind] = {}
+        """Its files that are one document each, such as an exported model, by path."""
+        self.version = 0
+        """Changes whenever the run's data does."""
+
+    @property
+    def scalars(self) -> Mapping[str, Series]:
+        return _Tags(self, Kind.SCALAR, _series)
+
+    @property
+    def histograms(self) -> Mapping[str, Records[Histogram]]:
+        return _Tags(self, Kind.HISTOGRAM, Records)
+
+    @property
+    def images(self) -> Mapping[str, Records[Image]]:
+        return _Tags(self, Kind.IMAGE, Records)
+
+    @property
+    def tensors(self) -> Mapping[str, Records[Tensor]]:
+        return _Tags(self, Kind.TENSOR, Records)
+
+    @property
+    def texts(self) -> Mapping[str, Records[Text]]:
+        return _Tags(self, Kind.TEXT, Records)
+
+    @property
+    def kinds(self) -> set[Kind]:
+        logged = {kind for file in self.files for kind in Kind if file.contents.columns[kind]}
+        return logged | set(self.documents.values())
+
+    @property
+    def holds_records(self) -> bool:
+        return bool(self.documents) or any(file.contents.has_records for file in self.files)
+
+    @property
+    def last_step(self) -> int | None:
+        """The highest step at which a tag now ends. A restart can lower it."""
+        ends = {
+            (kind, tag): columns
+            for file in sorted(self.files, key=lambda file: file.contents.newest)
+            for kind in (Kind.SCALAR, Kind.HISTOGRAM, Kind.IMAGE, Kind.TENSOR, Kind.TEXT)
+            for tag, columns in file.contents.columns[kind].copy().items()
+        }
+        return max((int(columns.snapshot()[0][-1]) for columns in ends.values()), default=None)
+
+    @property
+    def last_update(self) -> float | None:
+        """The latest wall time of any record, in seconds since the Unix epoch."""
+        newest = max((file.contents.newest for file in self.files), default=-math.inf)
+        return newest if math.isfinite(newest) else None
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: {', '.join(sorted(kind.value for kind in self.kinds))}>"

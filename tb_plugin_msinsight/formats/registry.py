@@ -1,0 +1,65 @@
+"""Which format a file is in."""
+
+import re
+
+from tb_plugin_msinsight.formats.logformat import LogFormat
+from tb_plugin_msinsight.formats.mindspore import lineage, summary
+from tb_plugin_msinsight.formats.tfevents import events
+from tb_plugin_msinsight.model import Kind
+
+LOG_FORMATS = (lineage.FORMAT, events.FORMAT, summary.FORMAT)
+
+_MODEL_FILE = re.compile(r".*\.mindir|ms_output_.*\.pb")
+_VERSION_FIELD = re.compile(rb"(?:\x09.{8})?(?:\x10\x00)?\x1a.(.*)", re.DOTALL)
+
+_ARCHIVE = "; unpack it into the log directory"
+_FOREIGN_FILES = {
+    b"\x1f\x8b": f"it is compressed with gzip{_ARCHIVE}",
+    b"PK\x03\x04": f"it is a zip archive{_ARCHIVE}",
+    b"\x28\xb5\x2f\xfd": f"it is compressed with zstd{_ARCHIVE}",
+    b"BZh": f"it is compressed with bzip2{_ARCHIVE}",
+    b"\xfd7zXZ": f"it is compressed with xz{_ARCHIVE}",
+    b"version https://git-lfs": "it is a Git LFS pointer; fetch the file with `git lfs pull`",
+}
+
+
+def log_format(filename: str) -> LogFormat | None:
+    """The format that a file's name announces, if it names a log."""
+    name = filename.lower()
+    if _is_transient(name):
+        return None
+    return next((candidate for candidate in LOG_FORMATS if candidate.claims(name)), None)
+
+
+def document_kind(filename: str) -> Kind | None:
+    """What a file holds, if it is one document rather than a log of records."""
+    name = filename.lower()
+    return Kind.GRAPH if _MODEL_FILE.fullmatch(name) and not _is_transient(name) else None
+
+
+def confirm_format(named: LogFormat, first_payload: bytes) -> LogFormat:
+    """The format that a file's first event declares, else the one that its name announces."""
+    version = _VERSION_FIELD.match(first_payload[:64])
+    if version and named.version_prefix:
+        for candidate in LOG_FORMATS:
+            if candidate.version_prefix and version[1].startswith(candidate.version_prefix):
+                return candidate
+    return named
+
+
+def explain_foreign(head: bytes) -> str:
+    """Says what a file without one intact record seems to be, and what to do about it."""
+    for signature, explanation in _FOREIGN_FILES.items():
+        if head.startswith(signature):
+            return explanation
+    if not head.strip(b"\0"):
+        return "it begins with zeros, as after a crash or a full disk; copy it again if you can"
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or not re.search(rb"[\0-\x08]", head):
+        return "it is text; copy the original again in binary mode, or rename this file"
+    return "it holds no intact record; copy the original again, or rename this file"
+
+
+def _is_transient(name: str) -> bool:
+    """Copies in progress (rsync, rclone, browsers) and the shadows that file systems leave."""
+    hidden = name.startswith(".") and not name.startswith(".out.events.")
+    return hidden or name.endswith((".partial", ".part", ".crdownload", ":zone.identifier"))

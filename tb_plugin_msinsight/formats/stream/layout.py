@@ -1,0 +1,107 @@
+"""Where the changing bytes of a scalar record lie."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tb_plugin_msinsight.formats.logformat import FieldPath
+
+_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
+_WALL_TIME, _STEP = (1,), (2,)
+
+
+class Hole(NamedTuple):
+    """The bytes of one value, and the types that they may have."""
+
+    span: range
+    dtypes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Payloads that agree on the bits of `structure` have their fields in the same places."""
+
+    structure: bytes
+    """A mask over the payload."""
+    skeleton: bytes
+    """The payload under that mask."""
+    wall_time: range | None
+    step: range | None
+    holes: tuple[Hole, ...]
+
+    def identity(self) -> bytes:
+        """A mask of all but the time, step and values: it covers the structure and the tags."""
+        mask = bytearray(b"\xff" * len(self.structure))
+        for span in (self.wall_time, self.step, *(hole.span for hole in self.holes)):
+            if span:
+                mask[span.start : span.stop] = self.structure[span.start : span.stop]
+        return bytes(mask)
+
+
+class _Field(NamedTuple):
+    path: FieldPath
+    wire_type: int
+    head: range
+    body: range
+
+
+def find_layout(
+    payload: bytes, scalar_fields: Mapping[FieldPath, tuple[str, ...]]
+) -> Layout | None:
+    """Walks a payload's wire format; None if it is malformed."""
+    parents = {path[:depth] for path in scalar_fields for depth in range(1, len(path))}
+    try:
+        fields = list(_walk(payload, range(len(payload)), (), parents))
+    except ValueError:
+        return None
+    mask = bytearray(len(payload))
+    wall_time = step = None
+    holes = []
+    for path, wire_type, head, body in fields:
+        mask[head.start : head.stop] = b"\xff" * len(head)
+        if wire_type == _VARINT:
+            # Of the step, only the bits that give its length are structure.
+            mask[body.start : body.stop] = (b"\x80" if path == _STEP else b"\xff") * len(body)
+            step = body if path == _STEP else step
+        elif path == _WALL_TIME and wire_type == _FIXED64:
+            wall_time = body
+        elif path in scalar_fields:
+            dtypes = tuple(d for d in scalar_fields[path] if np.dtype(d).itemsize == len(body))
+            if dtypes:
+                holes.append(Hole(body, dtypes))
+    skeleton = bytes(a & b for a, b in zip(payload, mask, strict=True))
+    return Layout(bytes(mask), skeleton, wall_time, step, tuple(holes))
+
+
+def _walk(data: bytes, span: range, parent: FieldPath, parents: set[FieldPath]) -> Iterator[_Field]:
+    position = span.start
+    while position < span.stop:
+        key, body = _varint(data, position, span.stop)
+        wire_type = key & 7
+        if wire_type == _VARINT:
+            end = _varint(data, body, span.stop)[1]
+        elif wire_type == _BYTES:
+            length, body = _varint(data, body, span.stop)
+            end = body + length
+        elif wire_type in (_FIXED32, _FIXED64):
+            end = body + (4 if wire_type == _FIXED32 else 8)
+        else:
+            raise ValueError("unknown wire type")
+        if end > span.stop:
+            raise ValueError("a field overruns its message")
+        path = (*parent, key >> 3)
+        yield _Field(path, wire_type, range(position, body), range(body, end))
+        if wire_type == _BYTES and path in parents:
+            yield from _walk(data, range(body, end), path, parents)
+        position = end
+
+
+def _varint(data: bytes, start: int, stop: int) -> tuple[int, int]:
+    value = 0
+    for position in range(start, min(start + 10, stop)):
+        value |= (data[position] & 0x7F) << 7 * (position - start)
+        if data[position] < 0x80:
+            return value, position + 1
+    raise ValueError("a varint does not end")
