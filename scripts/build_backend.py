@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import page_bundle
 from setuptools.build_meta import (
     build_editable,
     build_sdist,
@@ -10,6 +9,8 @@ from setuptools.build_meta import (
     prepare_metadata_for_build_editable,
     prepare_metadata_for_build_wheel,
 )
+
+import page_bundle
 
 __all__ = [
     "build_editable",

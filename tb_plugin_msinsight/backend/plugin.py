@@ -4,7 +4,6 @@ TensorBoard imports this module unguarded on every start, so the rest of Insight
 only inside `InsightLoader.load`, whose errors it survives.
 """
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -38,9 +37,6 @@ class InsightLoader(base_plugin.TBLoader):  # type: ignore[misc]
         from tb_plugin_msinsight.backend.routes import applications
         from tb_plugin_msinsight.backend.store import LogDir, Root, follow, parse_logdir_spec
 
-        if context.logdir:
-            logs = LogDir([Root(os.path.expanduser(context.logdir))])
-        else:
-            logs = LogDir(parse_logdir_spec(spec))
+        logs = LogDir([Root(context.logdir)] if context.logdir else parse_logdir_spec(spec))
         follow(logs, getattr(context.flags, "reload_interval", 5.0))
         return InsightPlugin(applications(logs))

@@ -1,0 +1,61 @@
+"""Writing results to disk: whole or not at all."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tb_plugin_msinsight.model import InsightError
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A stream that replaces `path` once it is complete. Pipes and devices are written directly."""
+    with _naming(path):
+        if path.exists() and not path.is_file():
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".insight-{uuid.uuid4().hex}.part")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def fresh_directory(path: Path) -> Iterator[None]:
+    """Makes `path`, or accepts it if empty. A failure inside removes all that was put there."""
+    with _naming(path):
+        existed = path.exists()
+        if existed and (not path.is_dir() or any(path.iterdir())):
+            raise InsightError(f"{path} is in use. Give --output a new or empty directory.")
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            yield
+        except BaseException:
+            for entry in path.iterdir():
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+            if not existed:
+                path.rmdir()
+            raise
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InsightError(
+            f"Cannot write {path}: {error.strerror or error}. Choose another --output."
+        ) from error
