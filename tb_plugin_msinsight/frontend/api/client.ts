@@ -29,7 +29,7 @@ export function apiUrl(path: string, params: Params = {}): string {
 }
 
 export async function getJson<T>(path: string, params?: Params, signal?: AbortSignal): Promise<T> {
-  return (await send(apiUrl(path, params), { signal })).json();
+  return (await send(apiUrl(path, params), { signal })).json().catch(rethrowAsOffline);
 }
 
 /** Statuses with which a proxy reports that the server behind it is gone. */
@@ -37,11 +37,14 @@ const GATEWAY_STATUSES = [502, 503, 504];
 
 /** `fetch` that throws an ApiError or an OfflineError unless the reply is a success. */
 export async function send(url: string, init: RequestInit = {}): Promise<Response> {
-  const response = await fetch(url, init).catch((error: unknown) => {
-    throw init.signal?.aborted ? error : new OfflineError(t.shell.noAnswer);
-  });
+  const response = await fetch(url, init).catch(rethrowAsOffline);
   if (response.ok) return response;
   if (GATEWAY_STATUSES.includes(response.status)) throw new OfflineError(t.shell.noAnswer);
   const body: { error?: string } | null = await response.json().catch(() => null);
   throw new ApiError(body?.error ?? t.shell.httpError(response.status));
+}
+
+/** A broken connection, a cut-off reply and a timeout all mean the same to the user. */
+function rethrowAsOffline(error: Error): never {
+  throw error.name === "AbortError" ? error : new OfflineError(t.shell.noAnswer);
 }

@@ -6,6 +6,7 @@ import { batch, computed } from "@preact/signals";
 import type { RunInfo } from "../api/runs";
 import { compileFilter } from "../lib/filter";
 import { listing } from "./server";
+import { stableList } from "./stable";
 import { enumCodec, listCodec, stringCodec, urlSignal } from "./url";
 
 export { runColor } from "./colors";
@@ -50,18 +51,12 @@ const tickedByRule = computed<(name: string) => boolean>(() => {
   return (name) => chosen.has(name);
 });
 
-let lastSelected: RunInfo[] = [];
-
 /** In the order of their names. The array changes only when one of its runs does. */
-export const selectedRuns = computed<RunInfo[]>(() => {
+export const selectedRuns = stableList<RunInfo>(() => {
   const [shown, hidden] = [new Set(ticked.value), new Set(unticked.value)];
-  const selected = matchingRuns.value.filter(
+  return matchingRuns.value.filter(
     ({ name }) => shown.has(name) || (!hidden.has(name) && tickedByRule.value(name)),
   );
-  const same =
-    selected.length === lastSelected.length && selected.every((run, i) => run === lastSelected[i]);
-  if (!same) lastSelected = selected;
-  return lastSelected;
 });
 
 export const selectedNames = computed(() => new Set(selectedRuns.value.map((run) => run.name)));

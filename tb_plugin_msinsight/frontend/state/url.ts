@@ -49,7 +49,7 @@ function store(key: string, text: string | undefined): void {
 
 function scheduleWrite(): void {
   writeWanted = true;
-  writeTimer ??= setTimeout(write);
+  if (writeTimer === undefined) writeTimer = setTimeout(write);
 }
 
 function write(): void {
@@ -60,9 +60,15 @@ function write(): void {
 
 /** Follows a pasted link and the browser's back button. */
 export function followHash(): void {
+  let away = false;
   const onChange = () => {
-    if (!isActiveTab()) return;
-    entries = readHash();
+    const returned = away;
+    away = !isActiveTab();
+    if (away) return;
+    const found = readHash();
+    // Coming back from another of TensorBoard's tabs, which may have dropped our entries.
+    if (returned && found.size === 0) return scheduleWrite();
+    entries = found;
     batch(() => {
       for (const binding of bindings.values()) binding.restore();
     });

@@ -3,6 +3,7 @@ const PATHS = {
   add: "M12 5v14M5 12h14",
   arrowDown: "M12 5v14M6 13l6 6 6-6",
   arrowUp: "M12 19V5M6 11l6-6 6 6",
+  check: "M5 12.5l5 5 9-10",
   chevronDown: "M6 9l6 6 6-6",
   chevronLeft: "M15 6l-6 6 6 6",
   chevronRight: "M9 6l6 6-6 6",
@@ -20,6 +21,7 @@ const PATHS = {
   reset: "M5 4v5h5M5.5 9A7.5 7.5 0 1 1 5 14.5",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5L20 20",
   settings: "M4 7h16M4 17h16M9 4v6M15 14v6",
+  sidebar: "M4 5h16v14H4zM10 5v14",
   table: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 10v9",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",
 } as const;

@@ -2,9 +2,9 @@
 // biome-ignore-all lint/a11y/useFocusableInteractive: the grid holds the focus for its rows.
 // biome-ignore-all lint/a11y/useKeyWithClickEvents: the grid handles the keys for its rows.
 import type { ComponentChildren } from "preact";
-import { useId, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useRowCursor } from "../hooks/useRowCursor";
 import { useVirtualRows } from "../hooks/useVirtualRows";
-import { indexAfterKey } from "../lib/keys";
 import type { Sort } from "../lib/sort";
 import { Icon } from "./Icon";
 import "./table.css";
@@ -39,23 +39,10 @@ interface Props<Row> {
 /** A table that renders only the rows on screen. It shrinks to fit a flex column. */
 export function VirtualTable<Row>(props: Props<Row>) {
   const { columns, rows, rowHeight = 32, onActivate } = props;
-  const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const view = useVirtualRows(scroller, rows.length, rowHeight, HEADER_HEIGHT);
-  const [cursor, setCursor] = useState(0);
-  const active = Math.min(cursor, rows.length - 1);
+  const cursor = useRowCursor(rows, view, { Enter: onActivate });
   const gridTemplateColumns = columns.map((column) => column.width).join(" ");
-
-  const onKeyDown = (event: KeyboardEvent) => {
-    const row = rows[active];
-    if (event.target !== event.currentTarget || row === undefined) return;
-    if (event.key === "Enter") onActivate?.(row);
-    const next = indexAfterKey(event.key, active, rows.length, view.page);
-    if (next === null) return;
-    event.preventDefault();
-    setCursor(next);
-    view.reveal(next);
-  };
 
   return (
     <div
@@ -65,8 +52,8 @@ export function VirtualTable<Row>(props: Props<Row>) {
       tabIndex={0}
       aria-label={props.label}
       aria-rowcount={rows.length + 1}
-      aria-activedescendant={`${id}-${active}`}
-      onKeyDown={onKeyDown}
+      aria-activedescendant={cursor.activeId}
+      onKeyDown={cursor.onKeyDown}
     >
       <div
         class="table-row table-header"
@@ -88,13 +75,13 @@ export function VirtualTable<Row>(props: Props<Row>) {
           return (
             <div
               key={props.rowKey(row)}
-              id={`${id}-${index}`}
-              class={index === active ? "table-row cursor" : "table-row"}
+              id={cursor.rowId(index)}
+              class={index === cursor.index ? "table-row cursor" : "table-row"}
               role="row"
               aria-rowindex={index + 2}
               style={{ gridTemplateColumns, height: rowHeight }}
               onClick={() => {
-                setCursor(index);
+                cursor.moveTo(index);
                 onActivate?.(row);
               }}
             >

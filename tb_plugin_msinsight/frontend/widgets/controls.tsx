@@ -1,4 +1,5 @@
 /** Labelled form controls. Each takes its value and reports a change; none keeps state. */
+import type { Signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import { t } from "../strings";
@@ -136,8 +137,15 @@ export function Checkbox({ label, checked, onChange }: CheckboxProps) {
   );
 }
 
-/** A box for a regular expression. `valid` comes from `compileFilter`. */
-export function FilterBox({ label, value, onChange, valid }: Control<string> & { valid: boolean }) {
+interface FilterBoxProps {
+  label: string;
+  text: Signal<string>;
+  /** From `compileFilter`. */
+  valid: boolean;
+}
+
+/** A box for a regular expression. */
+export function FilterBox({ label, text, valid }: FilterBoxProps) {
   const hint = useId();
   return (
     <div class="filter-box">
@@ -149,8 +157,10 @@ export function FilterBox({ label, value, onChange, valid }: Control<string> & {
         aria-describedby={hint}
         placeholder={label}
         spellcheck={false}
-        value={value}
-        onInput={(event) => onChange(event.currentTarget.value)}
+        value={text.value}
+        onInput={(event) => {
+          text.value = event.currentTarget.value;
+        }}
       />
       <div id={hint} class="filter-hint" aria-live="polite">
         {!valid && t.shell.invalidRegex}

@@ -1,0 +1,140 @@
+import { batch, computed, signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { type RunInfo, TAG_KINDS } from "../api/runs";
+import { compileFilter } from "../lib/filter";
+import { formatAgo, formatInteger, formatTime } from "../lib/format";
+import { sortCodec, sortRows } from "../lib/sort";
+import { activeTab } from "../state/navigation";
+import { matchingRuns, runs, selectedNames, selectOnly } from "../state/runs";
+import { listing } from "../state/server";
+import { stringCodec, urlSignal } from "../state/url";
+import { t } from "../strings";
+import { type Column, FilterBox, Notice, RunLabel, VirtualTable } from "../widgets";
+import { Problems } from "./Problems";
+import { Sparkline } from "./Sparkline";
+import "./overview.css";
+
+const CLOCK_MS = 15_000;
+
+const searchText = urlSignal("search", "", stringCodec);
+const sort = urlSignal("sort", { key: "name", descending: false }, sortCodec);
+const search = computed(() => compileFilter(searchText.value));
+/** Ticks, so that "2 minutes ago" goes on counting when a run has stopped. */
+const clock = signal(0);
+
+const COLUMNS: Column<RunInfo>[] = [
+  {
+    key: "name",
+    title: t.overview.run,
+    width: "minmax(160px, 2fr)",
+    sortValue: (run) => run.name,
+    render: (run) => <Name run={run} />,
+  },
+  {
+    key: "loss",
+    title: t.overview.loss,
+    width: "250px",
+    render: (run) =>
+      run.loss_tag === null ? t.overview.nothing : <Sparkline run={run} tag={run.loss_tag} />,
+  },
+  {
+    key: "step",
+    title: t.overview.lastStep,
+    width: "110px",
+    numeric: true,
+    sortValue: (run) => run.last_step,
+    render: (run) => (run.last_step === null ? t.overview.nothing : formatInteger(run.last_step)),
+  },
+  {
+    key: "update",
+    title: t.overview.lastUpdate,
+    width: "160px",
+    sortValue: (run) => run.last_update,
+    render: (run) =>
+      run.last_update === null ? t.overview.nothing : <Ago seconds={run.last_update} />,
+  },
+  {
+    key: "holds",
+    title: t.overview.holds,
+    width: "minmax(220px, 4fr)",
+    sortValue: (run) => TAG_KINDS.reduce((sum, kind) => sum + run[kind].length, 0),
+    render: (run) => <Holdings run={run} />,
+  },
+];
+
+const rows = computed(() => {
+  const found = matchingRuns.value.filter((run) => search.value.test(run.name));
+  return sortRows(found, COLUMNS, sort.value);
+});
+
+function openMetrics(run: RunInfo): void {
+  batch(() => {
+    if (runs.value.length > 1) selectOnly(run.name);
+    activeTab.value = "metrics";
+  });
+  document.getElementById("tab-metrics")?.focus();
+}
+
+export function OverviewTab() {
+  useEffect(() => {
+    const timer = setInterval(() => clock.value++, CLOCK_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return (
+    <div class="overview">
+      <div class="overview-head">
+        <FilterBox label={t.overview.search} text={searchText} valid={search.value.valid} />
+        <span>{t.overview.runCount(rows.value.length, runs.value.length)}</span>
+        <span class="overview-logdirs muted">{listing.value?.logdirs.join(", ")}</span>
+      </div>
+      <VirtualTable
+        label={t.overview.runs}
+        columns={COLUMNS}
+        rows={rows.value}
+        rowKey={(run) => run.name}
+        rowHeight={40}
+        sort={sort.value}
+        onSort={(next) => {
+          sort.value = next;
+        }}
+        onActivate={openMetrics}
+      />
+      {rows.value.length === 0 && <Notice>{t.shell.noMatchingRuns}</Notice>}
+      <Problems />
+    </div>
+  );
+}
+
+function Name({ run }: { run: RunInfo }) {
+  return (
+    <span class={selectedNames.value.has(run.name) ? undefined : "overview-unselected"}>
+      <RunLabel name={run.name} />
+    </span>
+  );
+}
+
+function Ago({ seconds }: { seconds: number }) {
+  clock.value;
+  return <span title={formatTime(seconds)}>{formatAgo(seconds, Date.now() / 1000)}</span>;
+}
+
+function Holdings({ run }: { run: RunInfo }) {
+  const tagged: readonly string[] = TAG_KINDS;
+  const labels = [
+    ...TAG_KINDS.filter((kind) => run[kind].length > 0).map((kind) =>
+      t.overview.holding(kind, run[kind].length),
+    ),
+    ...run.kinds
+      .filter((kind) => !tagged.includes(kind))
+      .map((kind) => t.overview.holding(kind, 0)),
+  ];
+  return (
+    <span class="overview-holdings" title={labels.join(", ")}>
+      {labels.map((label) => (
+        <span key={label} class="badge">
+          {label}
+        </span>
+      ))}
+    </span>
+  );
+}

@@ -1,0 +1,18 @@
+import type { ComponentType } from "preact";
+import { MetricsTab } from "../metrics/MetricsTab";
+import { OverviewTab } from "../overview/OverviewTab";
+import { t } from "../strings";
+
+export interface SubTab {
+  /** Its name in the URL. */
+  id: string;
+  title: string;
+  /** Rendered once there is at least one run. */
+  View: ComponentType;
+}
+
+/** A new sub-tab is one line here. */
+export const TABS: readonly [SubTab, ...SubTab[]] = [
+  { id: "overview", title: t.overview.title, View: OverviewTab },
+  { id: "metrics", title: t.metrics.title, View: MetricsTab },
+];
