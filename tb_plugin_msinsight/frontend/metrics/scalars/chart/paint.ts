@@ -1,0 +1,201 @@
+/**
+ * Draws a scene's lines and marks. uPlot's own series would not do: each line has its own x
+ * values, and a canvas loses a path that runs to 1e30.
+ */
+import { formatNumber } from "../../../lib/format";
+import { themeColor } from "../../../state/theme";
+import { type Line, linesOf, placeOf, pointsIn, type Scene, type Trace, within } from "./model";
+
+/** The plotting area in CSS pixels, with the context's origin at its upper left corner. */
+export interface Area {
+  context: CanvasRenderingContext2D;
+  width: number;
+  height: number;
+}
+
+const FAINT = 0.25;
+const REPLACED = 0.38;
+/** How far a line may run beyond the area, in heights of it. */
+const OVERSHOOT = 1000;
+/** Dots show once points are this many pixels apart, on average. */
+const DOT_SPACING = 7;
+const MARK = 4;
+
+export function paintScene(area: Area, scene: Scene, highlight: string | undefined): void {
+  const painter = new Painter(area, scene);
+  const strength = (trace: Trace) =>
+    highlight === undefined || highlight === trace.key ? 1 : 0.15;
+  const traces = scene.traces.toSorted((a, b) => strength(a) - strength(b));
+  painter.clipped(() => {
+    for (const trace of traces) painter.background(trace, strength(trace));
+    for (const trace of traces) painter.foreground(trace, strength(trace));
+  });
+  for (const trace of traces) painter.marks(trace, strength(trace));
+  painter.rules();
+}
+
+class Painter {
+  private readonly context: CanvasRenderingContext2D;
+  /** The stretches of each row of labels that are taken. */
+  private readonly labelled = new Map<number, [number, number][]>();
+  private readonly ink = themeColor("--text");
+  private readonly paper = themeColor("--surface");
+
+  constructor(
+    private readonly area: Area,
+    private readonly scene: Scene,
+  ) {
+    this.context = area.context;
+    this.context.font = `11px ${themeColor("--font")}`;
+    this.context.lineJoin = "round";
+    this.context.textAlign = "left";
+    this.context.textBaseline = "middle";
+  }
+
+  clipped(draw: () => void): void {
+    const { context, width, height } = this.area;
+    context.save();
+    context.beginPath();
+    context.rect(-3, 0, width + 6, height);
+    context.clip();
+    draw();
+    context.restore();
+  }
+
+  background(trace: Trace, strength: number): void {
+    this.pen(trace.color, REPLACED * strength, 1, trace.dash);
+    for (const line of trace.replaced) this.stroke(line, "value", this.isSparse(trace, line));
+    if (!this.scene.smoothed) return;
+    // Many faint lines on top of each other would add up to a solid block.
+    this.pen(trace.color, FAINT * strength * Math.min(1, 20 / this.scene.traces.length), 1);
+    this.stroke(trace.line, "value", this.isSparse(trace, trace.line));
+  }
+
+  foreground(trace: Trace, strength: number): void {
+    const { smoothed, traces } = this.scene;
+    // A canvas draws hairlines many times faster than wider ones.
+    const width = traces.length > 30 ? 1 / devicePixelRatio : 1.5;
+    this.pen(trace.color, strength, width, trace.dash);
+    this.stroke(trace.line, smoothed ? "smoothed" : "value", this.isSparse(trace, trace.line));
+  }
+
+  /** NaN is a cross, an infinity a solid arrow and a value off the scale an open one. */
+  marks(trace: Trace, strength: number): void {
+    for (const line of linesOf(trace)) {
+      this.pen(trace.color, strength * (line === trace.line ? 1 : REPLACED), 1.5);
+      const drawnAt = new Map<string, number>();
+      for (const { x, value } of pointsIn(line, this.scene.x)) {
+        const finite = Number.isFinite(value);
+        if (finite && within(this.scene.y.toUnit(value), [0, 1])) continue;
+        const [left, top] = [this.left(x), placeOf(value, this.scene.y) === 1];
+        const kind = finite ? String(top) : String(value);
+        const previous = drawnAt.get(kind) ?? -Infinity;
+        if (left - previous < 2 * MARK) continue;
+        drawnAt.set(kind, left);
+        this.mark(left, top, value);
+        if (!finite && previous === -Infinity) {
+          this.label(formatNumber(value), left, top ? [-7, 16] : [this.area.height - 16]);
+        }
+      }
+    }
+  }
+
+  rules(): void {
+    const { context, height } = this.area;
+    for (const { x, color, label } of this.scene.rules) {
+      if (!within(x, this.scene.x)) continue;
+      this.pen(color, 0.8, 1, [3, 3]);
+      context.beginPath();
+      context.moveTo(this.left(x), 0);
+      context.lineTo(this.left(x), height);
+      context.stroke();
+      this.label(label, this.left(x), [-7]);
+    }
+  }
+
+  private left(x: number): number {
+    const [low, high] = this.scene.x;
+    return ((x - low) / (high - low)) * this.area.width;
+  }
+
+  private isSparse(trace: Trace, line: Line): boolean {
+    if (!trace.exact || this.scene.traces.length > 30) return false;
+    const inside = pointsIn(line, this.scene.x);
+    const span = this.left(inside.at(-1)?.x ?? 0) - this.left(inside[0]?.x ?? 0);
+    return span >= (inside.length - 1) * DOT_SPACING;
+  }
+
+  private pen(color: string, alpha: number, width: number, dash: readonly number[] = []): void {
+    const { context } = this;
+    context.strokeStyle = context.fillStyle = color;
+    context.globalAlpha = alpha;
+    context.lineWidth = width;
+    context.setLineDash(dash);
+  }
+
+  /** Breaks at values without a place. A stretch too short to see always gets a dot. */
+  private stroke(line: Line, field: "value" | "smoothed", dotted: boolean): void {
+    const [path, dots] = [new Path2D(), new Path2D()];
+    const dot = (left: number, top: number, radius: number) => {
+      dots.moveTo(left + radius, top);
+      dots.arc(left, top, radius, 0, 2 * Math.PI);
+    };
+    let start: [left: number, top: number] | undefined;
+    let reach = 0;
+    const endStretch = () => {
+      if (start && reach < 2) dot(...start, 3);
+      start = undefined;
+    };
+    for (const point of line) {
+      const unit = this.scene.y.toUnit(point[field]);
+      if (!Number.isFinite(point[field]) || unit === -Infinity) {
+        endStretch();
+        continue;
+      }
+      const left = this.left(point.x);
+      const top = (1 - Math.max(-OVERSHOOT, Math.min(OVERSHOOT, unit))) * this.area.height;
+      if (start) path.lineTo(left, top);
+      else path.moveTo(left, top);
+      reach = start ? Math.max(reach, left - start[0], Math.abs(top - start[1])) : 0;
+      start ??= [left, top];
+      if (dotted) dot(left, top, 2.2);
+    }
+    endStretch();
+    this.context.stroke(path);
+    this.context.fill(dots);
+  }
+
+  private mark(left: number, atTop: boolean, value: number): void {
+    const { context, height } = this.area;
+    const [tip, base] = atTop ? [0, 2 * MARK] : [height, height - 2 * MARK];
+    context.beginPath();
+    context.moveTo(left - MARK, base);
+    if (Number.isNaN(value)) {
+      context.lineTo(left + MARK, tip);
+      context.moveTo(left - MARK, tip);
+    } else {
+      context.lineTo(left, tip);
+    }
+    context.lineTo(left + MARK, base);
+    if (Math.abs(value) === Infinity) context.fill();
+    else context.stroke();
+  }
+
+  /** Writes in the first of `rows` that has room, or not at all. */
+  private label(text: string, centre: number, rows: number[]): void {
+    const { context } = this;
+    const { width } = context.measureText(text);
+    const left = Math.max(0, Math.min(this.area.width + 8 - width, centre - width / 2));
+    const isFree = (row: number) =>
+      !this.labelled.get(row)?.some(([from, to]) => left < to + 4 && left + width > from - 4);
+    const row = rows.find(isFree);
+    if (row === undefined) return;
+    this.labelled.set(row, [...(this.labelled.get(row) ?? []), [left, left + width]]);
+    context.save();
+    this.pen(this.paper, 1, 3);
+    context.strokeText(text, left, row);
+    context.fillStyle = this.ink;
+    context.fillText(text, left, row);
+    context.restore();
+  }
+}

@@ -1,0 +1,4 @@
+import "./scalars.css";
+
+export { CombinedCharts, ScalarCard } from "./cards";
+export { ScalarSettings } from "./ScalarSettings";
