@@ -1,0 +1,4 @@
+import "./histograms.css";
+
+export { HistogramCard } from "./HistogramCard";
+export { HistogramSettings } from "./settings";

@@ -1,0 +1,4 @@
+import "./images.css";
+
+export { ImageCard } from "./ImageCard";
+export { ImageSettings } from "./settings";

@@ -1,0 +1,3 @@
+import "./tensors.css";
+
+export { TensorCard } from "./TensorCard";

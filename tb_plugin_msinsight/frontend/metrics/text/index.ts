@@ -1,0 +1,3 @@
+import "./text.css";
+
+export { TextCard } from "./TextCard";
