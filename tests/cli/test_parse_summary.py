@@ -57,6 +57,7 @@ def test_a_file_with_no_good_record_is_an_error(cli, logdir, tmp_path):
 )
 def test_without_a_summary_file_it_names_the_way_out(cli, logdir, tmp_path, where, hint):
     tf_log(logdir / "tf").scalar("loss", 1.0, 1)
+    ms_log(logdir / "ms").scalar("loss", 1.0, 1)
     (logdir / "empty").mkdir()
     status, _, err = cli("parse_summary", "--summary-dir", logdir / where, "--output", tmp_path)
     assert status == 2

@@ -139,6 +139,8 @@ def test_an_sdist_asks_for_node_only_once_its_page_is_edited(dist, tmp_path, wit
 
 
 def test_pip_installs_from_git_with_node_from_pypi(repository, python, without_node):
+    # The dependencies come from uv, which is many times quicker than pip.
+    call(*UV, "pip", "install", "--python", python, "-r", repository / "pyproject.toml")
     pip = [sys.executable, "-m", "pip", "--python", python]
     call(*pip, "install", "--no-compile", f"git+{repository.as_uri()}", env=without_node)
     assert_works(python, without_node)
