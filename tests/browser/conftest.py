@@ -42,7 +42,7 @@ def servers():
 
 
 @pytest.fixture
-def open_tab(browser, servers, tmp_path_factory):
+def open_tab(browser, servers):
     """`open_tab(logdir, hash="tab=metrics&tags=loss", dark=False, flags=())` gives a Tab.
 
     Tests that name the same directory share a server, so make logs that no test changes in a
@@ -54,7 +54,7 @@ def open_tab(browser, servers, tmp_path_factory):
         key = (str(logdir), tuple(flags))
         server = servers.pop(key, None)
         if server is None or not server.running:
-            server = Server(logdir, flags, tmp_path_factory.mktemp("server") / "output.txt")
+            server = Server(logdir, flags)
         servers[key] = server
         context = browser.new_context(
             viewport={"width": 1600, "height": 1000}, color_scheme="dark" if dark else "light"

@@ -1,56 +1,34 @@
 """A real TensorBoard, and a real Chromium page that shows Insight inside it."""
 
 import re
-import subprocess
-import sys
-import time
-from pathlib import Path
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-START_TIMEOUT_S = 90
+from tests.support.servers import tensorboard
+
 FRAME = "iframe[src*='name=insight']"
 
 
 class Server:
     """One `tensorboard` process on a free loopback port."""
 
-    def __init__(self, logdir, flags, log_path):
-        self.arguments = ["--logdir", str(logdir)] if logdir else []
-        self.arguments += ["--host", "127.0.0.1", "--reload_interval", "1", *flags]
-        self.log_path = Path(log_path)
+    def __init__(self, logdir, flags=()):
+        self._flags = [*([f"--logdir={logdir}"] if logdir else []), "--reload_interval=1", *flags]
+        self._process = ExitStack()
         self.port = 0
         self.start()
 
     def start(self):
         """Starts the server; after `stop`, on the same port."""
-        command = [sys.executable, "-m", "tensorboard.main", *self.arguments]
-        with self.log_path.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*command, "--port", str(self.port)], stdout=log, stderr=subprocess.STDOUT
-            )
-        try:
-            self.url, port = self._wait_for_address()
-        except BaseException:
-            self.stop()
-            raise
-        self.port = int(port)
-
-    def _wait_for_address(self):
-        deadline = time.monotonic() + START_TIMEOUT_S
-        while time.monotonic() < deadline and self.process.poll() is None:
-            if found := re.search(r" at (http://[\d.]+:(\d+)/\S*) ", self.log_path.read_text()):
-                return found.groups()
-            time.sleep(0.05)
-        raise RuntimeError(f"TensorBoard did not start:\n{self.log_path.read_text()}")
-
-    @property
-    def running(self):
-        return self.process.poll() is None
+        self.url = self._process.enter_context(tensorboard(*self._flags, f"--port={self.port}"))
+        self.port = urlsplit(self.url).port
+        self.running = True
 
     def stop(self):
-        self.process.kill()  # Its data server ends by itself when this closes its input.
-        self.process.wait()
+        self._process.close()
+        self.running = False
 
 
 def insight_hash(state):
@@ -92,7 +70,8 @@ class Tab:
 
     def open(self, state=""):
         """Goes to a view; on an open page, as pasting a link into the address bar does."""
-        self.page.goto(self.server.url + insight_hash(state))
+        address = self.page.url.split("#")[0] if "#" in self.page.url else self.server.url
+        self.page.goto(address + insight_hash(state))
         self._wait_for_shell()
 
     def reload(self):

@@ -18,6 +18,7 @@ export function useRowCursor<Row>(
   const onKeyDown = (event: KeyboardEvent) => {
     const row = rows[index];
     if (event.target !== event.currentTarget || row === undefined) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
     const action = actions[event.key];
     const next = action ? index : indexAfterKey(event.key, index, rows.length, view.page);
     if (next === null) return;

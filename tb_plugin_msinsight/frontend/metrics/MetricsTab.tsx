@@ -1,4 +1,6 @@
+import { useRef } from "preact/hooks";
 import { TAG_KINDS } from "../api/runs";
+import { useSize } from "../hooks";
 import { fullScreenCopy, fullScreenId, pins } from "../state/cards";
 import { selectedRuns } from "../state/runs";
 import { booleanCodec, numberCodec, urlSignal } from "../state/url";
@@ -20,11 +22,13 @@ const settingsOpen = urlSignal("settings", true, booleanCodec);
 const groupPage = urlSignal("groupPage", 1, numberCodec(1));
 
 export function MetricsTab() {
+  const cards = useRef<HTMLDivElement>(null);
+  const { width } = useSize(cards);
   return (
-    <div class="metrics" style={{ "--card-width": `${cardWidth.value}px` }}>
+    <div class="metrics">
       <Toolbar />
       <div class="metrics-body">
-        <div class="metrics-cards">
+        <div ref={cards} class="metrics-cards" style={gridStyle(width, cardWidth.value)}>
           <LinkedCard />
           <Pinned />
           <Combined />
@@ -34,6 +38,16 @@ export function MetricsTab() {
       </div>
     </div>
   );
+}
+
+/** A column is two tracks, so that two wide cards can share a row of five columns. */
+function gridStyle(width: number, columnWidth: number) {
+  const columns = Math.max(1, Math.floor(width / columnWidth));
+  return {
+    "--card-width": `${columnWidth}px`,
+    "--tracks": String(2 * columns),
+    "--wide-tracks": String(columns < 4 ? 2 * columns : columns),
+  };
 }
 
 function Toolbar() {

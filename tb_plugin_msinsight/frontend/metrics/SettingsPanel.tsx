@@ -11,7 +11,7 @@ import { ScalarSettings } from "./scalars";
 const WIDTHS = { min: 280, max: 1000, step: 20 };
 
 /** The least width of a card; cards stretch to fill their row. */
-export const cardWidth = urlSignal("cardWidth", 340, numberCodec(WIDTHS.min, WIDTHS.max));
+export const cardWidth = urlSignal("cardWidth", 320, numberCodec(WIDTHS.min, WIDTHS.max));
 
 const SETTINGS: Partial<Record<TagKind, ComponentType>> = {
   scalars: ScalarSettings,

@@ -26,21 +26,21 @@ const COLUMNS: Column<RunInfo>[] = [
   {
     key: "name",
     title: t.overview.run,
-    width: "minmax(160px, 2fr)",
+    width: "minmax(160px, 3fr)",
     sortValue: (run) => run.name,
     render: (run) => <Name run={run} />,
   },
   {
     key: "loss",
     title: t.overview.loss,
-    width: "250px",
+    width: "236px",
     render: (run) =>
       run.loss_tag === null ? t.overview.nothing : <Sparkline run={run} tag={run.loss_tag} />,
   },
   {
     key: "step",
     title: t.overview.lastStep,
-    width: "110px",
+    width: "120px",
     numeric: true,
     sortValue: (run) => run.last_step,
     render: (run) => (run.last_step === null ? t.overview.nothing : formatInteger(run.last_step)),
@@ -56,7 +56,7 @@ const COLUMNS: Column<RunInfo>[] = [
   {
     key: "holds",
     title: t.overview.holds,
-    width: "minmax(220px, 4fr)",
+    width: "minmax(200px, 5fr)",
     sortValue: (run) => TAG_KINDS.reduce((sum, kind) => sum + run[kind].length, 0),
     render: (run) => <Holdings run={run} />,
   },

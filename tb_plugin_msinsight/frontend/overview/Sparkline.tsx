@@ -1,5 +1,6 @@
-import { getJson, toNumber, type WireNumber } from "../api/client";
+import { toNumber } from "../api/client";
 import type { RunInfo } from "../api/runs";
+import { getCurve } from "../api/scalars";
 import { useRequest } from "../hooks";
 import { formatInteger, formatNumber } from "../lib/format";
 import { runColor } from "../state/runs";
@@ -12,14 +13,14 @@ const HEIGHT = 26;
 /** A row that only scrolls past asks for nothing. */
 const SETTLE_MS = 120;
 
+/** The last attempt, without what restarts replaced. */
 async function loadPoints(run: string, tag: string, signal: AbortSignal): Promise<Point[]> {
   await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
-  const { steps, values } = await getJson<{ steps: number[]; values: WireNumber[] }>(
-    "api/scalars",
-    { run, tag, points: POINTS },
-    signal,
-  );
-  return steps.map((step, i) => ({ step, value: toNumber(values[i] ?? "NaN") }));
+  const { steps, values, lines } = await getCurve(run, tag, { points: POINTS }, signal);
+  return steps
+    .map((step, i) => ({ step, value: toNumber(values[i] ?? "NaN") }))
+    .filter((_, i) => lines[i] === 0)
+    .sort((a, b) => a.step - b.step);
 }
 
 /** A run's loss in small, with its last value. NaN and Inf are red marks. */

@@ -4,6 +4,7 @@ import { useRef } from "preact/hooks";
 import type { RunInfo } from "../api/runs";
 import { useVirtualRows } from "../hooks";
 import { useRowCursor } from "../hooks/useRowCursor";
+import { recolor } from "../state/colors";
 import {
   DEFAULT_RUN_LIMIT,
   isLimited,
@@ -45,12 +46,19 @@ export function RunSelector() {
 }
 
 const toggle = ({ name }: RunInfo) => setSelected(name, !selectedNames.value.has(name));
+const only = ({ name }: RunInfo) => selectOnly(name);
+const nextColor = ({ name }: RunInfo) => recolor(name, selectedNames.value);
+
+function actionAt(target: Element) {
+  if (target.closest(".run-only")) return only;
+  return target.closest(".run-recolor") ? nextColor : toggle;
+}
 
 function RunList() {
   const rows = matchingRuns.value;
   const scroller = useRef<HTMLDivElement>(null);
   const view = useVirtualRows(scroller, rows.length, ROW_HEIGHT);
-  const cursor = useRowCursor(rows, view, { " ": toggle, Enter: (run) => selectOnly(run.name) });
+  const cursor = useRowCursor(rows, view, { " ": toggle, Enter: only, c: nextColor });
   return (
     <div
       ref={scroller}
@@ -58,6 +66,7 @@ function RunList() {
       role="listbox"
       tabIndex={0}
       aria-label={t.shell.runs}
+      aria-description={t.shell.runKeys}
       aria-multiselectable="true"
       aria-activedescendant={cursor.activeId}
       onKeyDown={cursor.onKeyDown}
@@ -77,16 +86,20 @@ function RunList() {
               aria-setsize={rows.length}
               onClick={(event) => {
                 cursor.moveTo(index);
-                if ((event.target as Element).closest(".run-only")) selectOnly(run.name);
-                else toggle(run);
+                actionAt(event.target as Element)(run);
               }}
             >
               <span class="run-tick">
                 <Icon name="check" />
               </span>
               <RunLabel name={run.name} />
-              <span class="run-only" title={t.shell.onlyHint} aria-hidden="true">
-                {t.shell.only}
+              <span class="run-actions" aria-hidden="true">
+                <span class="run-recolor" title={t.shell.recolorHint}>
+                  <Icon name="drop" />
+                </span>
+                <span class="run-only" title={t.shell.onlyHint}>
+                  {t.shell.only}
+                </span>
               </span>
             </div>
           );

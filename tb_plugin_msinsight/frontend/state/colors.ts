@@ -1,4 +1,5 @@
 /** Each run's colour. A run keeps it while others come and go, and across reloads. */
+import { signal } from "@preact/signals";
 import { dark } from "./theme";
 
 /**
@@ -27,9 +28,11 @@ type Stored = [logdir: string, slots: [run: string, slot: number][]][];
 
 let logdir: string | undefined;
 let slots = new Map<string, number>();
+const recolorings = signal(0);
 
 /** A `#rrggbb` colour for the present theme. A component that calls this follows the theme. */
 export function runColor(name: string): string {
+  recolorings.value; // Read so that the caller runs again when a run is given another colour.
   return paletteColor(slots.get(name) ?? 0);
 }
 
@@ -53,7 +56,19 @@ export function assignColors(logdirs: readonly string[], names: readonly string[
     slots.set(name, slot);
     uses[slot] = fewest + 1;
   }
-  save([[key, [...slots].slice(0, STORED_RUNS)], ...load().filter(([stored]) => stored !== key)]);
+  save();
+}
+
+/** Moves a run on to the next colour that none of `others` has, or simply to the next. */
+export function recolor(name: string, others: Iterable<string>): void {
+  const taken = new Set([...others].map((other) => slots.get(other)));
+  const present = slots.get(name) ?? 0;
+  const later = PALETTE.map((_, i) => (present + i) % PALETTE.length).slice(1);
+  const slot = later.find((candidate) => !taken.has(candidate)) ?? later[0] ?? 0;
+  slots.delete(name);
+  slots = new Map([[name, slot], ...slots]); // In front, where it is sure to be stored.
+  save();
+  recolorings.value += 1;
 }
 
 function load(): Stored {
@@ -65,7 +80,9 @@ function load(): Stored {
   }
 }
 
-function save(stored: Stored): void {
+function save(): void {
+  const others = load().filter(([key]) => key !== logdir);
+  const stored: Stored = [[logdir ?? "", [...slots].slice(0, STORED_RUNS)], ...others];
   try {
     localStorage.setItem(STORAGE_KEY, JSON.stringify(stored.slice(0, STORED_LOGDIRS)));
   } catch {

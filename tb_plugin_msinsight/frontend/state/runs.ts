@@ -12,7 +12,7 @@ import { enumCodec, listCodec, stringCodec, urlSignal } from "./url";
 export { runColor } from "./colors";
 
 /** Until the user chooses, at most this many runs are ticked: the most recently updated. */
-export const DEFAULT_RUN_LIMIT = 30;
+export const DEFAULT_RUN_LIMIT = 50;
 
 export const runFilterText = urlSignal("runFilter", "", stringCodec);
 const rule = urlSignal("runs", "recent", enumCodec(["recent", "all", "none"]));

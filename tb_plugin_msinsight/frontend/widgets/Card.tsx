@@ -21,7 +21,7 @@ interface Props {
   subtitle?: ComponentChildren;
   /** IconButtons, shown before the card's own. */
   actions?: ComponentChildren;
-  /** Takes two columns of the grid, where there are two. */
+  /** Takes a whole row of the grid, or half of a long one. */
   wide?: boolean;
   pinnable?: boolean;
   /** Laid out as a flex column of a definite height: let the part that should grow be `flex: 1`. */

@@ -9,6 +9,7 @@ const PATHS = {
   chevronRight: "M9 6l6 6-6 6",
   close: "M6 6l12 12M18 6L6 18",
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
+  drop: "M12 4l4.7 6.3a6 6 0 1 1-9.4 0z",
   exitFullScreen: "M9 4v5H4M15 4v5h5M9 20v-5H4M15 20v-5h5",
   fullScreen: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
   grid: "M4 4h16v16H4zM4 12h16M12 4v16",

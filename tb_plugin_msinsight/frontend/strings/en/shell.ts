@@ -31,6 +31,8 @@ export const shell = {
   none: "None",
   only: "only",
   onlyHint: "Show only this run (Enter)",
+  recolorHint: "Give it another colour (C)",
+  runKeys: "Space selects a run, Enter shows only it, C gives it another colour.",
   limited: (limit: number) =>
     `The ${limit} most recently updated runs are selected. Filter, or choose All, to see others.`,
   noMatchingRuns: "No run matches the filter.",
