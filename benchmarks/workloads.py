@@ -48,8 +48,9 @@ def write_tfevents(directory: Path, rows: Iterator[Row]) -> None:
 def write_mindspore(directory: Path, rows: Iterator[Row]) -> None:
     directory.mkdir(parents=True)
     with (directory / "events.out.events.summary.1700000000.0.host_MS").open("wb") as file:
-        event = messages.SCHEMA["Event"](wall_time=1.7e9, version="MindSpore.Event:1")
+        event = messages.SUMMARY["Event"](wall_time=1.7e9, version="MindSpore.Event:1")
         file.write(frame(event.SerializeToString()))
         value = event.summary.value.add()
-        for value.tag, event.step, event.wall_time, value.scalar_value in rows:
+        for tag, event.step, event.wall_time, value.scalar_value in rows:
+            value.tag = tag.encode()
             file.write(frame(event.SerializeToString()))

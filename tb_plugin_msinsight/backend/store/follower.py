@@ -30,7 +30,7 @@ class Follower:
         while not self._stopped:
             try:
                 self._logs.refresh()
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 - following must outlive any one failure
                 logger.warning("Insight could not refresh the logs and will try again: %r", error)
             self._logs.refresh_wanted.wait(self._interval)
             self._logs.refresh_wanted.clear()

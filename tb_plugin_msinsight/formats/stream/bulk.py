@@ -8,6 +8,7 @@ Any other record is left to the indexer.
 
 import random
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ _MIN_GROUP = 12
 _MAX_LENGTH = 0xFFFF
 _MAX_MISSES = 4
 """How many layouts of one length may fail to pay before the rest are left to the indexer."""
-_MAX_SHAPES = 4096
+_MAX_SHAPES = 32
+"""How many layouts of one length are remembered."""
 
 Words = NDArray[np.uint64]
 
@@ -51,36 +53,46 @@ class BulkDecoder:
         self._scalar_fields = scalar_fields
         self._indexer = indexer
         self._tag_id = tag_id
-        self._shapes: dict[Layout, _Shape] = {}
+        self._shapes: dict[int, list[_Shape]] = {}
 
     def decode(self, frames: Frames) -> Iterator[Block]:
         """Yields the records that it can decode; which those are never affects a result."""
         if not self._scalar_fields or len(frames) < _MIN_GROUP:
             return
         for length, records in _by_length(frames.lengths):
-            # A row is padded to whole words with the checksum and header bytes around it.
-            width = -(-length // 8) * 8
-            lead = max(width - length - 4, 0)
+            lead = _lead(length)
             places = frames.starts.take(records) + (HEADER_SIZE - lead)
-            rows = at_every_byte(frames.data, f"V{width}")[places]
+            rows = at_every_byte(frames.data, f"V{lead + length}")[places]
             yield from self._decode_group(rows.view("<u8").reshape(len(rows), -1), records, length)
 
     def _decode_group(self, rows: Words, records: Positions, length: int) -> Iterator[Block]:
-        lead = max(rows.shape[1] * 8 - length - 4, 0)
         misses = 0
         while len(rows) >= _MIN_GROUP and misses < _MAX_MISSES:
-            layout = find_layout(rows[0].tobytes()[lead : lead + length], self._scalar_fields)
-            if layout is None:
+            shape = self._shape_of(rows[0].tobytes()[-length:])
+            if shape is None:
                 return
-            if layout not in self._shapes:
-                if len(self._shapes) >= _MAX_SHAPES:
-                    self._shapes.clear()
-                self._shapes[layout] = _Shape(layout, lead, self._indexer, self._tag_id)
-            block, others = self._shapes[layout].decode(rows, records)
+            block, others = shape.decode(rows, records)
             if block is not None:
                 yield block
             misses += len(rows) - len(others) < _MIN_GROUP
             rows, records = rows.take(others, axis=0), records.take(others)
+
+    def _shape_of(self, payload: bytes) -> "_Shape | None":
+        shapes = self._shapes.setdefault(len(payload), [])
+        for shape in shapes:
+            if shape.layout.fits(payload):
+                return shape
+        layout = find_layout(payload, self._scalar_fields)
+        if layout is None:
+            return None
+        shapes.insert(0, _Shape(layout, self._indexer, self._tag_id))
+        del shapes[_MAX_SHAPES:]
+        return shapes[0]
+
+
+def _lead(length: int) -> int:
+    """How many bytes of the header a row begins with, so that it is made of whole words."""
+    return -length % 8
 
 
 def _by_length(lengths: Positions) -> Iterator[tuple[int, Positions]]:
@@ -88,19 +100,17 @@ def _by_length(lengths: Positions) -> Iterator[tuple[int, Positions]]:
     order = short.argsort(kind="stable")
     ordered = short.take(order)
     edges = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist(), len(order)]
-    for start, stop in zip(edges, edges[1:], strict=False):
+    for start, stop in pairwise(edges):
         length = ordered.item(start)
         if stop - start >= _MIN_GROUP and 0 < length < _MAX_LENGTH:
             yield length, order[start:stop]
 
 
 class _Shape:
-    """The templates of one layout. Rows hold the payload from byte `lead` on."""
+    """The templates of one layout."""
 
-    def __init__(
-        self, layout: Layout, lead: int, indexer: Indexer, tag_id: Callable[[str], int]
-    ) -> None:
-        self._layout, self._lead = layout, lead
+    def __init__(self, layout: Layout, indexer: Indexer, tag_id: Callable[[str], int]) -> None:
+        self.layout, self._lead = layout, _lead(len(layout.structure))
         self._indexer, self._tag_id = indexer, tag_id
         self._structure = self._as_column(layout.structure)
         self._skeleton = self._as_column(layout.skeleton)
@@ -137,7 +147,7 @@ class _Shape:
         return slots, known
 
     def _learn(self, masked: Words, hashes: Words, unknown: Positions) -> bool:
-        if not self._layout.holes or not len(unknown):
+        if not self.layout.holes or not len(unknown):
             return False
         firsts = unknown[np.unique(hashes[unknown], return_index=True)[1]]
         firsts = firsts[~np.isin(hashes[firsts], self._hashes)]
@@ -164,9 +174,9 @@ class _Shape:
 
         The holes are filled with bytes that tell them, and their possible types, apart.
         """
-        layout = self._layout
+        layout = self.layout
         row = bytearray(template)
-        payload = memoryview(row)[self._lead : self._lead + len(layout.structure)]
+        payload = memoryview(row)[self._lead :]
         for index, (span, _) in enumerate(layout.holes):
             payload[span.start : span.stop] = (0x3F << 8 * len(span) - 8 | index + 1).to_bytes(
                 len(span), "little"
@@ -199,25 +209,24 @@ class _Shape:
         dtypes = self._dtypes or ()
         values = np.empty((len(rows), len(dtypes)), np.result_type(np.float32, *set(dtypes)))
         with np.errstate(invalid="ignore"):
-            for index, (hole, dtype) in enumerate(zip(self._layout.holes, dtypes, strict=True)):
+            for index, (hole, dtype) in enumerate(zip(self.layout.holes, dtypes, strict=True)):
                 values[:, index] = self._column(rows, hole.span.start, dtype)
         tag_ids = self._tag_ids.take(slots, axis=0)
         return Block(records, self._steps(rows), self._wall_times(rows), tag_ids, values)
 
     def _steps(self, rows: Words) -> NDArray[np.int64]:
         steps = np.zeros(len(rows), np.int64)
-        for position in reversed(self._layout.step or ()):
+        for position in reversed(self.layout.step or ()):
             steps <<= 7
             steps |= self._column(rows, position, "u1") & 0x7F
         return steps
 
     def _wall_times(self, rows: Words) -> NDArray[np.float64]:
-        span = self._layout.wall_time
+        span = self.layout.wall_time
         return self._column(rows, span.start, "<f8").copy() if span else np.zeros(len(rows))
 
     def _column(self, rows: Words, position: int, dtype: str) -> NDArray[Any]:
         return np.ndarray((len(rows),), dtype, rows, self._lead + position, (rows.shape[1] * 8,))
 
     def _as_column(self, mask: bytes) -> Words:
-        padded = (bytes(self._lead) + mask).ljust(-(-len(mask) // 8) * 8, b"\0")
-        return np.frombuffer(padded, "<u8")[:, None]
+        return np.frombuffer(bytes(self._lead) + mask, "<u8")[:, None]

@@ -142,8 +142,8 @@ def _all_intact(data: bytes, bounds: Positions) -> bool:
 
 
 def _unmask(stored: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    rotated = stored - np.uint32(MASK_DELTA)
-    return rotated >> np.uint32(17) | rotated << np.uint32(15)
+    rotated: NDArray[Any] = stored - np.uint32(MASK_DELTA)
+    return rotated >> 17 | rotated << 15
 
 
 @cache

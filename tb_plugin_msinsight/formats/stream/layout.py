@@ -31,6 +31,9 @@ class Layout:
     step: range | None
     holes: tuple[Hole, ...]
 
+    def fits(self, payload: bytes) -> bool:
+        return _masked(payload, self.structure) == self.skeleton
+
     def identity(self) -> bytes:
         """A mask of all but the time, step and values: it covers the structure and the tags."""
         mask = bytearray(b"\xff" * len(self.structure))
@@ -71,8 +74,13 @@ def find_layout(
             dtypes = tuple(d for d in scalar_fields[path] if np.dtype(d).itemsize == len(body))
             if dtypes:
                 holes.append(Hole(body, dtypes))
-    skeleton = bytes(a & b for a, b in zip(payload, mask, strict=True))
-    return Layout(bytes(mask), skeleton, wall_time, step, tuple(holes))
+    structure = bytes(mask)
+    return Layout(structure, _masked(payload, structure), wall_time, step, tuple(holes))
+
+
+def _masked(data: bytes, mask: bytes) -> bytes:
+    kept = int.from_bytes(data, "little") & int.from_bytes(mask, "little")
+    return kept.to_bytes(len(mask), "little")
 
 
 def _walk(data: bytes, span: range, parent: FieldPath, parents: set[FieldPath]) -> Iterator[_Field]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,8 @@ class LogReader:
         self._fault: Damage | None = None
 
     def read(self, source: Source) -> Iterator[Batch | Damage]:
+        if source.size > CHUNK_SIZE:
+            _keep_scratch_memory()
         for item in self.scanner.scan(source):
             if isinstance(item, Damage):
                 yield item
@@ -116,6 +119,16 @@ class LogReader:
         if tag_id == len(self.tags):
             self.tags.append(tag)
         return tag_id
+
+
+@cache
+def _keep_scratch_memory() -> None:
+    """Saves a quarter of the reading time with glibc, and does nothing elsewhere.
+
+    glibc returns freed memory to the system, and so has every chunk's scratch arrays paged in
+    anew, until it has once seen a larger block freed. This block is never touched.
+    """
+    np.empty(6 * CHUNK_SIZE, np.uint8)
 
 
 def _in_file_order(
