@@ -8,9 +8,9 @@ from tb_plugin_msinsight.model import FormatError, Kind, Record
 
 def index_event(payload: bytes) -> Event:
     """The entry's tag names the event's content, such as `train_lineage`."""
-    event = LINEAGE.parse("LineageEvent", payload)
+    event = LINEAGE.parse("LineageOutline", payload)
     what = event.WhichOneof("what")
-    entries = [] if what in (None, "version") else [Entry(Kind.HPARAMS, what)]
+    entries = [Entry(Kind.HPARAMS, what)] if what else []
     return Event(event.wall_time, event.step, entries)
 
 

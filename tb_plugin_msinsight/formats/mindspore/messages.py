@@ -82,6 +82,13 @@ LINEAGE = Schema(
         7 evaluation_lineage EvaluationLineage oneof=what
         9 dataset_graph DatasetGraph oneof=what
         10 user_defined_info UserDefinedInfo oneof=what
+    LineageOutline  # a LineageEvent with its content left undecoded, for the index
+        1 wall_time double
+        2 step int64
+        6 train_lineage bytes oneof=what
+        7 evaluation_lineage bytes oneof=what
+        9 dataset_graph bytes oneof=what
+        10 user_defined_info bytes oneof=what
     TrainLineage
         1 hyper_parameters HyperParameters
         2 train_dataset TrainDataset

@@ -79,7 +79,7 @@ def _set_histogram(histo: Message, record: Histogram) -> None:
     """Only right edges are stored, so each left edge that is not one ends an empty bucket."""
     histo.min, histo.max, histo.num = record.min, record.max, record.count
     histo.sum = math.nan if record.sum is None else record.sum
-    reached = -math.inf
+    reached = record.min
     for left, right, count in np.column_stack((record.lefts, record.rights, record.counts)):
         if left > reached:
             histo.bucket_limit.append(left)

@@ -1,4 +1,4 @@
-"""TensorFlow's TensorProto: raw bytes, or a list of values whose last one may stand for the rest."""
+"""TensorFlow's TensorProto: raw bytes, or listed values, the last of which may stand for more."""
 
 import math
 from typing import NamedTuple
