@@ -28,7 +28,8 @@ type Stored = [logdir: string, slots: [run: string, slot: number][]][];
 
 let logdir: string | undefined;
 let slots = new Map<string, number>();
-const recolorings = signal(0);
+/** Goes up when the user recolours a run. What caches `runColor` depends on this and `dark`. */
+export const recolorings = signal(0);
 
 /** A `#rrggbb` colour for the present theme. A component that calls this follows the theme. */
 export function runColor(name: string): string {
