@@ -9,8 +9,8 @@ import { reconnections } from "../../state/server";
 const CONCURRENCY = 4;
 /** Waits out a dragged slider or a held key. */
 const SETTLE_MS = 60;
-/** Draws this often while many curves arrive. */
-const REDRAW_MS = 400;
+/** While curves arrive, draws this often; less often for many, whose drawing delays the rest. */
+const redrawMs = (curves: number) => 400 + 10 * curves;
 
 export interface Source {
   key: string;
@@ -60,7 +60,7 @@ export function useCurves(sources: readonly Source[], query: CurveQuery, active:
     const controller = new AbortController();
     const { signal } = controller;
     round.current = controller;
-    const redraws = setInterval(() => setRevision((n) => n + 1), REDRAW_MS);
+    const redraws = setInterval(() => setRevision((n) => n + 1), redrawMs(sources.length));
     const load = async (source: Source) => {
       const entry: Entry = { curve: entries.get(source.key)?.curve, stamp: stampOf(source) };
       try {

@@ -7,6 +7,8 @@ import { TraceName } from "./Legend";
 import { placeOf, type Scene, within } from "./model";
 
 const TOOLTIP_ROWS = 12;
+/** The tooltip sits below a chart, so as not to hide it, unless the chart is this tall. */
+const TALL = 450;
 
 /** The shared cursor on one chart. Moving it renders this and the legend, not the canvas. */
 export function CursorLayer({ plot, scene, id }: { plot: uPlot; scene: Scene; id: string }) {
@@ -41,7 +43,10 @@ export function CursorLayer({ plot, scene, id }: { plot: uPlot; scene: Scene; id
           ))}
       </div>
       {box && shown.length > 0 && (
-        <Tooltip x={pointer?.clientX ?? box.left + left(at.x)} y={box.bottom + 10}>
+        <Tooltip
+          x={pointer?.clientX ?? box.left + left(at.x)}
+          y={(height > TALL && pointer?.clientY) || box.bottom + 10}
+        >
           <Readings readings={shown} smoothed={scene.smoothed} />
           {readings.length > shown.length && (
             <div class="muted">{t.scalars.more(readings.length - shown.length)}</div>

@@ -14,12 +14,16 @@ export interface Area {
 }
 
 const FAINT = 0.25;
-const REPLACED = 0.38;
+const REPLACED = 0.45;
+/** Tells a replaced line from the raw values behind a smoothed one. */
+const REPLACED_DASH = [3, 2];
 /** How far a line may run beyond the area, in heights of it. */
 const OVERSHOOT = 1000;
 /** Dots show once points are this many pixels apart, on average. */
 const DOT_SPACING = 7;
 const MARK = 4;
+/** More traces than this are drawn thin and without dots. */
+const CROWD = 30;
 
 export function paintScene(area: Area, scene: Scene, highlight: string | undefined): void {
   const painter = new Painter(area, scene);
@@ -63,19 +67,21 @@ class Painter {
   }
 
   background(trace: Trace, strength: number): void {
-    this.pen(trace.color, REPLACED * strength, 1, trace.dash);
+    this.pen(trace.color, REPLACED * strength, this.lineWidth, REPLACED_DASH);
     for (const line of trace.replaced) this.stroke(line, "value", this.isSparse(trace, line));
     if (!this.scene.smoothed) return;
     // Many faint lines on top of each other would add up to a solid block.
-    this.pen(trace.color, FAINT * strength * Math.min(1, 20 / this.scene.traces.length), 1);
+    this.pen(
+      trace.color,
+      FAINT * strength * Math.min(1, 20 / this.scene.traces.length),
+      Math.min(1, this.lineWidth),
+    );
     this.stroke(trace.line, "value", this.isSparse(trace, trace.line));
   }
 
   foreground(trace: Trace, strength: number): void {
-    const { smoothed, traces } = this.scene;
-    // A canvas draws hairlines many times faster than wider ones.
-    const width = traces.length > 30 ? 1 / devicePixelRatio : 1.5;
-    this.pen(trace.color, strength, width, trace.dash);
+    const { smoothed } = this.scene;
+    this.pen(trace.color, strength, this.lineWidth, trace.dash);
     this.stroke(trace.line, smoothed ? "smoothed" : "value", this.isSparse(trace, trace.line));
   }
 
@@ -90,7 +96,7 @@ class Painter {
         const [left, top] = [this.left(x), placeOf(value, this.scene.y) === 1];
         const kind = finite ? String(top) : String(value);
         const previous = drawnAt.get(kind) ?? -Infinity;
-        if (left - previous < 2 * MARK) continue;
+        if (left - previous < (finite ? 4 : 2.5) * MARK) continue;
         drawnAt.set(kind, left);
         this.mark(left, top, value);
         if (!finite && previous === -Infinity) {
@@ -113,13 +119,18 @@ class Painter {
     }
   }
 
+  /** A canvas draws hairlines many times faster than wider ones. */
+  private get lineWidth(): number {
+    return this.scene.traces.length > CROWD ? 1 / devicePixelRatio : 1.5;
+  }
+
   private left(x: number): number {
     const [low, high] = this.scene.x;
     return ((x - low) / (high - low)) * this.area.width;
   }
 
   private isSparse(trace: Trace, line: Line): boolean {
-    if (!trace.exact || this.scene.traces.length > 30) return false;
+    if (!trace.exact || this.scene.traces.length > CROWD) return false;
     const inside = pointsIn(line, this.scene.x);
     const span = this.left(inside.at(-1)?.x ?? 0) - this.left(inside[0]?.x ?? 0);
     return span >= (inside.length - 1) * DOT_SPACING;

@@ -1,8 +1,10 @@
 /** Which part of the plane a chart shows. */
 import { type Line, linesOf, pointsIn, type Range, type Trace, type YScale } from "./model";
 
-/** A value is an outlier from this many times the size that is usual for its trace. */
+/** A trace has outliers if it exceeds this many times its usual size. */
 const OUTLIER_FACTOR = 20;
+/** It is then cut off at this many, or its climb towards them would flatten all the rest. */
+const CUT_FACTOR = 2;
 /** The room above and below the data, as a share of its range; marks at the edges need it. */
 const PADDING = 0.08;
 
@@ -82,7 +84,8 @@ function outlierLimit(line: Line): number {
   if (sizes.length === 0) return Infinity;
   const start = Math.max(...sizes.slice(0, Math.ceil(sizes.length / 20)));
   const quartile = sizes.sort((a, b) => a - b)[Math.ceil((sizes.length - 1) / 4)] ?? start;
-  return OUTLIER_FACTOR * Math.max(start, Math.min(quartile, 1000 * start));
+  const usual = Math.max(start, Math.min(quartile, 1000 * start));
+  return (sizes.at(-1) ?? 0) > OUTLIER_FACTOR * usual ? CUT_FACTOR * usual : Infinity;
 }
 
 /** `padded` leaves room around the range. A range without width gets some. */
