@@ -2,6 +2,7 @@
 
 import re
 
+from tb_plugin_msinsight.formats.filenames import is_side_file
 from tb_plugin_msinsight.formats.logformat import LogFormat
 from tb_plugin_msinsight.formats.mindspore import lineage, summary
 from tb_plugin_msinsight.formats.tfevents import events
@@ -26,15 +27,13 @@ _FOREIGN_FILES = {
 def log_format(filename: str) -> LogFormat | None:
     """The format that a file's name announces, if it names a log."""
     name = filename.lower()
-    if _is_transient(name):
-        return None
     return next((candidate for candidate in LOG_FORMATS if candidate.claims(name)), None)
 
 
 def document_kind(filename: str) -> Kind | None:
     """What a file holds, if it is one document rather than a log of records."""
     name = filename.lower()
-    return Kind.GRAPH if _MODEL_FILE.fullmatch(name) and not _is_transient(name) else None
+    return Kind.GRAPH if _MODEL_FILE.fullmatch(name) and not is_side_file(name) else None
 
 
 def confirm_format(named: LogFormat, first_payload: bytes) -> LogFormat:
@@ -57,9 +56,3 @@ def explain_foreign(head: bytes) -> str:
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or not re.search(rb"[\0-\x08]", head):
         return "it is text; copy the original again in binary mode, or rename this file"
     return "it holds no intact record; copy the original again, or rename this file"
-
-
-def _is_transient(name: str) -> bool:
-    """Copies in progress (rsync, rclone, browsers) and the shadows that file systems leave."""
-    hidden = name.startswith(".") and not name.startswith(".out.events.")
-    return hidden or name.endswith((".partial", ".part", ".crdownload", ":zone.identifier"))

@@ -73,7 +73,9 @@ def test_tensorboards_python_loader(logdir):
         assert tag in events.PluginTagToContent(plugin)
         return [make_ndarray(event.tensor_proto).tolist() for event in events.Tensors(tag)]
 
-    np.testing.assert_array_equal(values("mixed", "scalars"), SCALARS)
+    np.testing.assert_array_equal(
+        values("mixed", "scalars"), np.float32([0.5, 0.1, np.inf, np.inf, np.nan])
+    )
     assert values("weights", "histograms") == [BUCKETS]
     assert values("all_nan", "histograms") == [[]]
     assert values("picture", "images") == [[b"6", b"4", png()]]
@@ -81,10 +83,11 @@ def test_tensorboards_python_loader(logdir):
 
 
 @pytest.mark.parametrize("value", [*SCALARS, np.float32(0.1), 2**24 + 1, -0.0, 1e-50])
-def test_scalars_stay_exact(value):
+def test_scalars_are_written_as_float32(value):
     event = FORMAT.new_indexer()(encode.scalar_event("t", np.int64(2**33), 1.5, value))
     assert (event.step, event.wall_time) == (2**33, 1.5)
-    np.testing.assert_equal(event.entries[0].value, float(value))
+    with np.errstate(over="ignore"):
+        np.testing.assert_equal(event.entries[0].value, float(np.float32(value)))
 
 
 def test_a_gap_between_buckets_becomes_an_empty_one():

@@ -1,7 +1,6 @@
 """The model as event payloads, in the forms that most tools read. Framing is the caller's."""
 
 import math
-import struct
 
 import numpy as np
 
@@ -27,13 +26,10 @@ def restart_event(step: int, wall_time: float) -> bytes:
 
 
 def scalar_event(tag: str, step: int, wall_time: float, value: float) -> bytes:
-    """A `simple_value` where float32 holds the value exactly, otherwise a float64 tensor."""
+    """A float32 `simple_value`: TensorBoard's default loader skips scalars of other types."""
     event, slot = _summary_event(tag, step, wall_time)
-    value = float(value)
-    if _fits_float32(value):
-        slot.simple_value = value
-    else:
-        _set_tensor(slot, np.array(value), b"scalars")
+    with np.errstate(over="ignore"):
+        slot.simple_value = float(np.float32(value))
     return _serialize(event)
 
 
@@ -66,13 +62,6 @@ def _serialize(event: Message) -> bytes:
 
 def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
-
-
-def _fits_float32(value: float) -> bool:
-    try:
-        return math.isnan(value) or struct.unpack("<f", struct.pack("<f", value)) == (value,)
-    except OverflowError:
-        return False
 
 
 def _set_histogram(histo: Message, record: Histogram) -> None:
