@@ -1,23 +1,32 @@
 """The TensorBoard entry point.
 
-TensorBoard imports this module unguarded on every start, so the rest of Insight is imported
-only inside `InsightLoader.load`, whose errors it survives.
+TensorBoard imports this module unguarded on every start. So that Insight can neither delay nor
+break that start, the rest of it is imported on a thread of its own, behind one wildcard route.
 """
 
-from collections.abc import Mapping
+import json
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from tensorboard.plugins import base_plugin
+from werkzeug import Response
+
+Application = Callable[..., Any]
+Routes = Mapping[str, Application]
+
+logger = logging.getLogger(__name__)
 
 
 class InsightPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
     plugin_name = "insight"
 
-    def __init__(self, applications: Mapping[str, Any]) -> None:
-        self._applications = applications
+    def __init__(self, routes: Future[Routes]) -> None:
+        self._routes = routes
 
-    def get_plugin_apps(self) -> Mapping[str, Any]:
-        return self._applications
+    def get_plugin_apps(self) -> Routes:
+        return {"/*": self._serve}
 
     def is_active(self) -> bool:
         """True even with no data: the page then says where it looked and how to record some."""
@@ -26,17 +35,48 @@ class InsightPlugin(base_plugin.TBPlugin):  # type: ignore[misc]
     def frontend_metadata(self) -> base_plugin.FrontendMetadata:
         return base_plugin.FrontendMetadata(es_module_path="/index.js", tab_name="Insight")
 
+    def _serve(self, environ: dict[str, Any], start_response: Application) -> Any:
+        path = environ["PATH_INFO"].partition(f"/plugin/{self.plugin_name}")[2]
+        return _route(self._routes.result(), path)(environ, start_response)
+
 
 class InsightLoader(base_plugin.TBLoader):  # type: ignore[misc]
     def load(self, context: base_plugin.TBContext) -> InsightPlugin | None:
-        """Starts reading in the background. Without a log directory there is no tab."""
-        spec = getattr(context.flags, "logdir_spec", "")
-        if not context.logdir and not spec:
+        """Without a log directory there is no tab."""
+        if not context.logdir and not getattr(context.flags, "logdir_spec", ""):
             return None
+        starter = ThreadPoolExecutor(1, "insight-start")
+        routes = starter.submit(_start, context)
+        starter.shutdown(wait=False)
+        return InsightPlugin(routes)
 
+
+def _start(context: base_plugin.TBContext) -> Routes:
+    """Begins to follow the logs. If Insight cannot run, every route says why."""
+    try:
         from tb_plugin_msinsight.backend.routes import applications
         from tb_plugin_msinsight.backend.store import LogDir, Root, follow, parse_logdir_spec
 
-        logs = LogDir([Root(context.logdir)] if context.logdir else parse_logdir_spec(spec))
-        follow(logs, getattr(context.flags, "reload_interval", 5.0))
-        return InsightPlugin(applications(logs))
+        flags = context.flags
+        roots = [Root(context.logdir)] if context.logdir else parse_logdir_spec(flags.logdir_spec)
+        logs = LogDir(roots)
+        follow(logs, getattr(flags, "reload_interval", 5.0))
+        return applications(logs)
+    except Exception as error:  # noqa: BLE001
+        message = f"Insight could not start ({error!r}). Reinstall it, and run `pip check`."
+        logger.error(message)
+        return {"/*": _refusal(message, 500)}
+
+
+def _route(routes: Routes, path: str) -> Application:
+    """By TensorBoard's rule: the exact path, or else the longest `prefix/*`."""
+    wildcards = [f"{path[: end + 1]}*" for end, char in enumerate(path) if char == "/"]
+    for key in (path, *reversed(wildcards)):
+        if key in routes:
+            return routes[key]
+    return _refusal(f"Insight has no route {path!r}.", 404)
+
+
+def _refusal(message: str, status: int) -> Application:
+    headers = {"X-Content-Type-Options": "nosniff"}
+    return Response(json.dumps({"error": message}), status, headers, mimetype="application/json")

@@ -10,6 +10,7 @@ from tensorboard import program
 from tensorboard.backend import application
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
 from tensorboard.plugins.core import core_plugin
+from tensorboard.plugins.hparams import hparams_plugin
 
 from tb_plugin_msinsight.backend.plugin import InsightLoader
 from tb_plugin_msinsight.cli import servers
@@ -18,7 +19,9 @@ from tb_plugin_msinsight.cli.output import whole_file
 
 def bind(logdir: str, port: int, path_prefix: str, reload_interval: int) -> Any:
     """A TensorBoard server that listens on the loopback address and awaits `serve_forever()`."""
-    board = program.TensorBoard(plugins=[core_plugin.CorePluginLoader, InsightLoader])
+    # TensorBoard's page calls the hparams plugin whichever tab is open.
+    plugins = [core_plugin.CorePluginLoader, hparams_plugin.HParamsPlugin, InsightLoader]
+    board = program.TensorBoard(plugins=plugins)
     board.configure(
         logdir=logdir,
         host=servers.HOST,

@@ -19,14 +19,14 @@ _FAILED = 1
 _ALREADY_SERVING = 2
 
 _PATIENCE_S = 120
-_IGNORED_FLAGS = {
-    "--enable-debugger": "Insight has no debugger",
-    "--debugger-port": "Insight has no debugger",
-    "--offline-debugger-mem-limit": "Insight has no debugger",
-    "--max-offline-debugger-session-num": "Insight has no debugger",
-    "--max-graph-node-size": "Insight has no debugger",
-    "--config": "Insight has no settings file",
-}
+_IGNORED_FLAGS = (
+    "--config",
+    "--enable-debugger",
+    "--debugger-port",
+    "--offline-debugger-mem-limit",
+    "--max-offline-debugger-session-num",
+    "--max-graph-node-size",
+)
 
 
 class _StartError(Exception):
@@ -80,9 +80,9 @@ def _path_prefix(text: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    for flag, reason in _IGNORED_FLAGS.items():
+    for flag in _IGNORED_FLAGS:
         if getattr(args, flag) is not None:
-            terminal.note(f"note: {flag} is ignored: {reason}.")
+            terminal.note(f"note: {flag} is ignored: Insight has no debugger and no settings file.")
     _check_logdir(args.summary_base_dir)
     running = servers.find_server(args.port)
     if running:

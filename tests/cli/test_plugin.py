@@ -1,12 +1,36 @@
 import json
 import subprocess
 import sys
+from argparse import Namespace
 
 from tensorboard.plugins.base_plugin import TBContext
+from werkzeug.test import Client
 
 from tb_plugin_msinsight.backend.plugin import InsightLoader
 from tests.support.logs import ms_log, tf_log
 from tests.support.servers import eventually, fetch, loaded_runs, tensorboard
+
+
+def asker(logdir):
+    plugin = InsightLoader().load(TBContext(logdir=str(logdir), flags=Namespace(reload_interval=0)))
+    client = Client(plugin.get_plugin_apps()["/*"])
+    return lambda path: client.get(f"/data/plugin/insight/{path}")
+
+
+def test_exact_wildcard_and_unknown_paths(logdir):
+    ask = asker(logdir)
+    assert ask("api/runs").json["runs"] == []
+    for path, hint in [("static/a.js", "no file 'a.js'"), ("a/b", "no route '/a/b'")]:
+        assert ask(path).status_code == 404
+        assert hint in ask(path).json["error"]
+
+
+def test_a_broken_install_explains_itself(logdir, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "tb_plugin_msinsight.backend.routes", None)
+    reply = asker(logdir)("api/runs")
+    assert reply.status_code == 500
+    assert "ModuleNotFoundError" in reply.json["error"]
+    assert reply.json["error"] in caplog.text
 
 
 def test_the_entry_point_imports_nothing_else_of_ours():

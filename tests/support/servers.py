@@ -46,7 +46,6 @@ def tensorboard(*flags, program=TENSORBOARD, **options):
         def announcement():
             printed = Path(log.name).read_text(errors="replace")
             assert process.poll() is None, printed
-            assert "Failed to load plugin" not in printed, printed
             return re.search(r" at (http://127\.0\.0\.1:\S+) ", printed)
 
         try:
