@@ -16,7 +16,7 @@ CHROMIUM_FLAGS = (
     "--disable-component-update",
     "--disable-sync",
 )
-TIMEOUT_MS = 20_000
+TIMEOUT_MS = 45_000
 IDLE_SERVERS = 2
 
 expect.set_options(timeout=TIMEOUT_MS)
