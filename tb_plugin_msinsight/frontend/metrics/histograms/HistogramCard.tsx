@@ -101,6 +101,9 @@ function Notes({ data }: { data: Histograms }) {
           {words.thinned(formatInteger(current.length), formatInteger(data.total))}
         </span>
       )}
+      {data.histograms.every((histogram) => !histogram.percentiles) && (
+        <span>{words.noFinite}</span>
+      )}
       {broken && <span class="alarm">{words.nonFinite(formatInteger(broken.step))}</span>}
       {beyond > 0 && <span title={words.beyondHint}>{words.beyond(formatInteger(beyond))}</span>}
       {data.replaced > 0 && <span>{replaced(formatInteger(data.replaced))}</span>}

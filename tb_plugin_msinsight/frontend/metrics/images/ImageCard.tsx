@@ -1,5 +1,6 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { imageDownloadUrl, imageUrl } from "../../api/media";
+import { type Size, useSize } from "../../hooks";
 import { downloadUrl } from "../../lib/download";
 import { formatInteger } from "../../lib/format";
 import { t } from "../../strings";
@@ -28,13 +29,16 @@ function Images({ tag, runs }: CardProps) {
       {slider}
       <div class="run-panels">
         {runs.map(({ name }) => {
-          const records = atLastStep(upToStep(name) ?? []);
+          const listed = upToStep(name);
+          const records = atLastStep(listed ?? []);
           return (
             <RunPanel key={name} run={name} stamp={records[0]}>
               {records.length > 0 ? (
                 <Gallery run={name} tag={tag} records={records} />
               ) : (
-                <Notice>{t.media.nothingYet(formatInteger(step))}</Notice>
+                <Notice>
+                  {listed ? t.media.nothingYet(formatInteger(step)) : t.shell.loading}
+                </Notice>
               )}
             </RunPanel>
           );
@@ -70,30 +74,30 @@ function Picture({ run, tag, record }: { run: string; tag: string; record: Recor
   const address = { run, tag, index: record.index };
   const url = imageUrl(address, record.wallTime);
   const [failedUrl, setFailedUrl] = useState("");
-  const [loaded, setLoaded] = useState({ size: "", enlarged: true });
-  const onLoad = ({ naturalWidth, naturalHeight, width, height }: HTMLImageElement) =>
-    setLoaded({
-      size: words.size(naturalWidth, naturalHeight),
-      enlarged: naturalWidth <= width && naturalHeight <= height,
-    });
+  const frame = useRef<HTMLElement>(null);
+  const room = useSize(frame);
+  const [own, setOwn] = useState<Size | null>(null);
+  const enlarged = !own || (own.width <= room.width && own.height <= room.height);
   const failed = failedUrl === url;
   return (
-    <figure class="picture">
+    <figure ref={frame} class="picture">
       {failed ? (
         <Notice error>{words.undecodable}</Notice>
       ) : (
         <img
           src={url}
           alt={words.alt(tag, formatInteger(record.step))}
-          class={loaded.enlarged ? "crisp" : undefined}
+          class={enlarged ? "crisp" : undefined}
           style={{ filter: `brightness(${brightness.value}) contrast(${contrast.value})` }}
-          onLoad={(event) => onLoad(event.currentTarget)}
+          onLoad={({ currentTarget: image }) =>
+            setOwn({ width: image.naturalWidth, height: image.naturalHeight })
+          }
           onError={() => setFailedUrl(url)}
         />
       )}
       <figcaption class="muted">
         {record.replaced && <ReplacedBadge />}
-        {!failed && loaded.size}
+        {!failed && own && words.size(own.width, own.height)}
         <IconButton
           icon="download"
           label={words.download}

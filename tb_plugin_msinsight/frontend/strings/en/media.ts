@@ -26,6 +26,7 @@ export const media = {
     allSteps: "Show all steps",
     chart: (run: string) => `Histograms of ${run}. The arrow keys read out values.`,
     noneInRange: "No histogram in this range of steps.",
+    noFinite: "No finite values",
     thinned: (shown: string, total: string) => `${shown} of ${total} steps`,
     thinnedHint: "Narrow the range of steps to see the others.",
     nonFinite: (step: string) => `NaN or Inf at step ${step}`,
