@@ -33,7 +33,7 @@ export function ChartCard({ id, tags, runs, onTags, custom = false }: Props) {
   const [log, toggleLog] = chartSwitch(`log.${id}`, logScale);
   const outliers = chartSwitch(`ignoreOutliers.${id}`, ignoreOutliers);
   const view = { zoom, log, outliersIgnored: outliers[0], width, visible };
-  const { scene, fit, curves, error, loading } = useScene(tags, runs, view);
+  const { scene, fit, curves, missing, error, loading } = useScene(tags, runs, view);
   const notes = notesOn(curves, fit, outliers);
   const title = tags.join(", ");
   const empty = curves.length === 0;
@@ -75,6 +75,7 @@ export function ChartCard({ id, tags, runs, onTags, custom = false }: Props) {
         {(picking || custom) && <TagPicker tags={tags} removable={custom} onChange={pick} />}
         <div class="scalar-notes">
           <Notes notes={error && !empty ? [{ text: error, hint: error, alarm: true }] : notes} />
+          {loading && !empty && missing > 0 && s.linesToCome(missing)}
           {zoom.canUndo && (zoom.x || zoom.y) && (
             <IconButton icon="chevronLeft" label={s.undoZoom} onClick={zoom.undo} />
           )}

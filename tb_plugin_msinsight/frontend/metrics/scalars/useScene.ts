@@ -54,5 +54,6 @@ export function useScene(tags: readonly string[], runs: readonly RunInfo[], view
     const scene: Scene = { ...drawn, axis: axis.value, x, y, smoothed };
     return { scene, fit: chosen ? { ...fit, worstOutlier: undefined } : fit };
   }, [drawn, zoom.x, zoom.y, log, outliersIgnored, smoothed]);
-  return { scene, fit, curves: loaded.map(({ curve }) => curve), error, loading };
+  const missing = sources.length - loaded.length;
+  return { scene, fit, curves: loaded.map(({ curve }) => curve), missing, error, loading };
 }

@@ -11,6 +11,7 @@ export const scalars = {
   keys: "Arrow keys move the cursor, and pan with Shift. Plus and minus zoom, Backspace undoes a zoom, 0 resets.",
   chart: (title: string) => `Chart of ${title}`,
   loading: "Loading…",
+  linesToCome: (n: number) => `loading ${count(n)} more…`,
   noRuns: "None of the selected runs has these tags.",
   undoZoom: "Undo zoom",
   resetZoom: "Reset zoom",
