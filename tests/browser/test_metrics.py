@@ -71,6 +71,7 @@ def test_filters_by_tag_and_kind(open_tab, logdir):
     tab.reload()
     expect_titles(tab.frame, ["conv1.weight/auto"])
 
+    box = tab.frame.get_by_label("Filter tags")  # The reload made a new frame.
     box.fill("[")
     expect(box).to_have_attribute("aria-invalid", "true")
     expect(tab.frame.get_by_text("No tag matches")).to_be_visible()

@@ -36,9 +36,12 @@ export async function poll(): Promise<void> {
   timer = setTimeout(poll, Math.max(pause, Math.min(performance.now() - started, 5 * POLL_MS)));
 }
 
-/** TensorBoard keeps the frames of its other tabs alive, without a box. */
+/** TensorBoard keeps the frames of its other tabs alive, but invisible. */
 function isShown(): boolean {
-  return !document.hidden && frameElement?.getClientRects().length !== 0;
+  return (
+    !document.hidden &&
+    (!frameElement || parent.getComputedStyle(frameElement).visibility === "visible")
+  );
 }
 
 async function update(): Promise<void> {
