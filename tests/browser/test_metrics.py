@@ -138,7 +138,7 @@ def test_a_card_that_throws_leaves_the_others(open_tab, logdir):
     tab = open_tab(logdir, f"{METRICS}&hide=torch&kind=scalars")
     tab.allow_errors("TypeError")
     tab.page.route(re.compile(r"api/histograms\?"), lambda route: route.fulfill(json={}))
-    tab.frame.get_by_role("radio", name="All").check()
+    tab.frame.get_by_role("radio", name="All", exact=True).check()
     alert = tab.frame.get_by_role("alert")
     expect(alert).to_contain_text("conv1.weight/auto could not be shown")
     expect_titles(tab.frame, ["loss/auto", "accuracy/auto", "input_data/auto"])
