@@ -33,7 +33,7 @@ def runs(logs: LogDir, _request: Request) -> Response:
 def refresh(logs: LogDir, request: Request) -> Response:
     if request.method != "POST":
         return json_reply({"error": "Ask for a refresh with POST."}, 405)
-    logs.wake_follower()
+    logs.refresh_wanted.set()
     return json_reply(_status(logs))
 
 

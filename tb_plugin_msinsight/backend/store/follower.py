@@ -19,7 +19,7 @@ class Follower:
         self._thread.start()
 
     def wake(self) -> None:
-        self._logs.wake_follower()
+        self._logs.refresh_wanted.set()
 
     def stop(self) -> None:
         self._stopped = True

@@ -52,6 +52,7 @@ class LogDir:
         self.version = time.time_ns() // 1000
         """Changes whenever the runs, their data or the problems do."""
         self.refresh_wanted = threading.Event()
+        """Set it to have whoever follows this directory refresh it now."""
         self._runs: dict[str, Run] = {}
         self._shown: tuple[int, Mapping[str, Run]] = (0, {})
         self._survey_problems: list[Problem] = []
@@ -82,10 +83,6 @@ class LogDir:
             if self.loading:
                 self.loading = False
                 self._changed()
-
-    def wake_follower(self) -> None:
-        """Asks whoever follows this directory to refresh it now."""
-        self.refresh_wanted.set()
 
     def __repr__(self) -> str:
         return f"<LogDir {', '.join(root.path for root in self.roots)}: {len(self.runs)} runs>"

@@ -1,7 +1,8 @@
 """One run: the files of a directory, seen as one."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
@@ -78,29 +79,11 @@ class Records(Sequence[R]):
 class _Tags(Mapping[str, T], Generic[T]):
     """A live view of a run's tags of one kind, in name order."""
 
-    def __init__(self, run: "Run", kind: Kind, build: Callable[[_Joined], T]) -> None:
-        self._run, self._kind, self._build = run, kind, build
+    def __init__(self, run: "Run", kind: Kind) -> None:
+        self._run, self._kind = run, kind
 
     def __getitem__(self, tag: str) -> T:
-        files, parts, starts = [], [], []
-        markers: list[RestartMarker] = []
-        count = 0
-        for file in self._run.files:
-            contents = file.contents
-            markers += [
-                RestartMarker(count + counts.get((self._kind, tag), 0), step, wall_time)
-                for step, wall_time, counts in list(contents.restarts)
-            ]
-            columns = contents.columns[self._kind].get(tag)
-            if columns is not None:
-                files.append(file)
-                parts.append(columns.snapshot())
-                starts.append(count)
-                count += len(parts[-1][0])
-        if not parts:
-            raise KeyError(tag)
-        joined = parts[0] if len(parts) == 1 else tuple(map(_join, zip(*parts, strict=True)))
-        return self._build(_Joined(self._kind, files, joined, tuple(starts), tuple(markers)))
+        return cast("T", _look_up(self._run, self._run.version, self._kind, tag))
 
     def __contains__(self, tag: object) -> bool:
         return any(tag in file.contents.columns[self._kind] for file in self._run.files)
@@ -116,6 +99,31 @@ class _Tags(Mapping[str, T], Generic[T]):
 
     def _names(self) -> set[str]:
         return set().union(*(file.contents.columns[self._kind] for file in self._run.files))
+
+
+@lru_cache(maxsize=32)
+def _look_up(run: "Run", _version: int, kind: Kind, tag: str) -> Series | Records[Any]:
+    """While a chart is zoomed, each query gets the same snapshot and what was derived from it."""
+    files, parts, starts = [], [], []
+    markers: list[RestartMarker] = []
+    count = 0
+    for file in run.files:
+        contents = file.contents
+        markers += [
+            RestartMarker(count + counts.get((kind, tag), 0), step, wall_time)
+            for step, wall_time, counts in list(contents.restarts)
+        ]
+        columns = contents.columns[kind].get(tag)
+        if columns is not None:
+            files.append(file)
+            parts.append(columns.snapshot())
+            starts.append(count)
+            count += len(parts[-1][0])
+    if not parts:
+        raise KeyError(tag)
+    arrays = parts[0] if len(parts) == 1 else tuple(map(_join, zip(*parts, strict=True)))
+    joined = _Joined(kind, files, arrays, tuple(starts), tuple(markers))
+    return _series(joined) if kind is Kind.SCALAR else Records(joined)
 
 
 def _join(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -151,23 +159,23 @@ class Run:
 
     @property
     def scalars(self) -> Mapping[str, Series]:
-        return _Tags(self, Kind.SCALAR, _series)
+        return _Tags(self, Kind.SCALAR)
 
     @property
     def histograms(self) -> Mapping[str, Records[Histogram]]:
-        return _Tags(self, Kind.HISTOGRAM, Records)
+        return _Tags(self, Kind.HISTOGRAM)
 
     @property
     def images(self) -> Mapping[str, Records[Image]]:
-        return _Tags(self, Kind.IMAGE, Records)
+        return _Tags(self, Kind.IMAGE)
 
     @property
     def tensors(self) -> Mapping[str, Records[Tensor]]:
-        return _Tags(self, Kind.TENSOR, Records)
+        return _Tags(self, Kind.TENSOR)
 
     @property
     def texts(self) -> Mapping[str, Records[Text]]:
-        return _Tags(self, Kind.TEXT, Records)
+        return _Tags(self, Kind.TEXT)
 
     @property
     def kinds(self) -> set[Kind]:
