@@ -92,7 +92,7 @@ def test_problems_show_from_any_sub_tab(open_tab, logdir):
     (path,) = (logdir / DAMAGED).iterdir()
     offset = path.read_bytes().index(b"\xff" * 40)
     expect(problems.get_by_role("listitem")).to_contain_text(f"{path} at byte {offset}")
-    expect(problems.get_by_role("paragraph")).to_contain_text(re.compile("amaged|checksum"))
+    expect(problems.get_by_role("paragraph")).to_contain_text("corrupt")
     expect(row(tab, DAMAGED).locator(".sparkline")).to_have_text("2")
 
 
