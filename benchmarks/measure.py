@@ -1,5 +1,6 @@
 """Times whole processes and prints results."""
 
+import compileall
 import os
 import platform
 import statistics
@@ -9,6 +10,8 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import tb_plugin_msinsight
 
 
 class Cost(NamedTuple):
@@ -49,6 +52,8 @@ def python_process(code: str) -> Cost:
 
 def take_turns(contestants: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
     """Median costs. Contestants alternate, after a round that warms the page cache."""
+    # pip compiles what it installs, so the peers have bytecode; a checkout may have none.
+    compileall.compile_dir(tb_plugin_msinsight.__path__[0], quiet=1)
     results = [{name: run() for name, run in contestants.items()} for _ in range(rounds + 1)][1:]
     return {
         name: Cost(

@@ -17,8 +17,19 @@ Axis = Literal["step", "relative", "wall"]
 
 LISTED_RESTARTS = 200
 
-_known: WeakKeyDictionary[Series, tuple[Attempts, float]] = WeakKeyDictionary()
-"""A Series is a snapshot, so its attempts and first wall time hold for as long as it lives."""
+
+class _Facts:
+    """What every query of a series needs."""
+
+    def __init__(self, series: Series) -> None:
+        self.attempts = split_attempts(series)
+        self.origin = float(np.fmin.reduce(series.wall_times, initial=np.inf))
+        self.current_steps = series.steps[self.attempts.current]
+        self.current_values = series.values[self.attempts.current]
+
+
+_known: WeakKeyDictionary[Series, _Facts] = WeakKeyDictionary()
+"""A Series is a snapshot, so its facts hold for as long as it lives."""
 
 
 @dataclass(frozen=True)
@@ -80,17 +91,17 @@ class _Part:
 
 def build_curve(series: Series, points: int, window: Window, smoothing: float = 0) -> Curve:
     """About `points` records of the window, with every extreme and kind of non-finite value."""
-    attempts, origin = _attempts_and_origin(series)
+    facts = _known.get(series) or _known.setdefault(series, _Facts(series))
+    attempts, origin = facts.attempts, facts.origin
     sides = _sides(series, window, origin)
-    current = _part(series, attempts.current, None, sides, window.neighbours)
-    replaced = _part(
-        series, attempts.replaced_records, attempts.replaced_lines, sides, window.neighbours
-    )
+    current = _part(facts.current_values, attempts.current, None, sides, window.neighbours)
+    old = attempts.replaced_records
+    replaced = _part(series.values[old], old, attempts.replaced_lines, sides, window.neighbours)
     shown = [part.values[part.inside] for part in (current, replaced)]
     total = len(shown[0]) + len(shown[1])
 
     for_replaced = _replaced_budget(len(shown[0]), len(shown[1]), points)
-    on_current = current.choose(series.steps[attempts.current], points - for_replaced)
+    on_current = current.choose(facts.current_steps, points - for_replaced)
     on_replaced = replaced.choose(np.arange(len(replaced.values)), for_replaced)
     if for_replaced < len(shown[1]):
         on_replaced = np.union1d(on_replaced, _line_ends(attempts, replaced, for_replaced // 4))
@@ -119,14 +130,6 @@ def build_curve(series: Series, points: int, window: Window, smoothing: float = 
     )
 
 
-def _attempts_and_origin(series: Series) -> tuple[Attempts, float]:
-    known = _known.get(series)
-    if known is None:
-        origin = float(np.fmin.reduce(series.wall_times, initial=np.inf))
-        known = _known[series] = split_attempts(series), origin
-    return known
-
-
 def _pick(records: Index | slice, positions: Index) -> Index:
     return positions + records.start if isinstance(records, slice) else records[positions]
 
@@ -137,13 +140,12 @@ def _point(series: Series, record: int, smoothed: float) -> Point:
 
 
 def _part(
-    series: Series,
+    values: NDArray[np.floating],
     records: Index | slice,
     lines: Index | None,
     sides: NDArray[np.int8] | None,
     with_neighbours: bool,
 ) -> _Part:
-    values = series.values[records]
     neighbours = np.empty(0, np.intp)
     if sides is None:
         return _Part(values, slice(0, len(values)), neighbours)

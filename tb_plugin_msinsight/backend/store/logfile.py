@@ -58,7 +58,7 @@ class LogFile:
         for damage in list(reading.damage.values()):
             if reading.contents.has_records:
                 message = (
-                    f"{damage.cause.rstrip('.')}, at bytes {damage.start:,} to {damage.end:,}. "
+                    f"{damage.cause.rstrip('.')} (bytes {damage.start:,} to {damage.end:,}). "
                     "Everything intact is shown; copy the file again if the original is whole"
                 )
             else:

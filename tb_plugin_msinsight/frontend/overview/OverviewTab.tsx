@@ -48,7 +48,7 @@ const COLUMNS: Column<RunInfo>[] = [
   {
     key: "update",
     title: t.overview.lastUpdate,
-    width: "160px",
+    width: "130px",
     sortValue: (run) => run.last_update,
     render: (run) =>
       run.last_update === null ? t.overview.nothing : <Ago seconds={run.last_update} />,

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { RunInfo } from "../../api/runs";
 import type { CurveQuery } from "../../api/scalars";
+import { recolorings } from "../../state/colors";
 import { dark } from "../../state/theme";
 import type { Range, Scene, Zoom } from "./chart/model";
 import { fitX, fitY, yScale } from "./chart/ranges";
@@ -43,7 +44,7 @@ export function useScene(tags: readonly string[], runs: readonly RunInfo[], view
   const { loaded, error, loading } = useCurves(sources, query, view.visible && view.width > 0);
   const drawn = useMemo(
     () => toTraces(loaded, tags, runs.length, axis.value),
-    [loaded, axis.value, dark.value],
+    [loaded, axis.value, dark.value, recolorings.value],
   );
   const smoothed = smoothing.value > 0;
   const { scene, fit } = useMemo(() => {

@@ -7,7 +7,7 @@ const holdings: Record<string, (tags: number) => string> = {
   tensors: (tags) => count(tags, "tensor"),
   texts: (tags) => count(tags, "text"),
   graphs: () => "graph",
-  hparams: () => "hyperparameters",
+  hparams: () => "hparams",
   landscapes: () => "loss landscape",
 };
 
