@@ -1,5 +1,6 @@
 """The store follows the disk."""
 
+import errno
 import os
 import shutil
 import threading
@@ -62,6 +63,41 @@ def test_an_unfinished_record_shows_once_it_is_complete(tmp_path):
         log.append_raw(bytes([byte]))
         logs.refresh()
     assert values(logs) == [1, 2]
+
+
+@pytest.mark.parametrize("start", range(1000, 1045, 11))
+def test_zeros_that_a_network_file_system_fills_in_later_are_read_again(tmp_path, start):
+    log = tf_log(tmp_path)
+    log.scalars("loss", range(100), range(100))
+    whole = log.path.read_bytes()
+    log.path.write_bytes(whole[:start] + bytes(500) + whole[start + 500 :])
+    logs = open_logdir(tmp_path)
+    assert len(logs.problems) == 1
+    log.path.write_bytes(whole)
+    log.scalar("loss", 100, 100)
+    logs.refresh()
+    assert (values(logs), logs.problems) == (list(range(101)), [])
+
+
+def test_records_before_a_read_error_show_and_the_rest_follow(tmp_path, monkeypatch):
+    log = tf_log(tmp_path)
+    log.scalars("loss", range(3), range(3))
+    bad_sector, read = log.path.stat().st_size, Source.read
+    log.image("large", np.random.default_rng(0).integers(0, 256, (900, 900, 3)), 3)
+    log.scalar("loss", 3, 3)
+
+    def failing(self, offset, count):
+        if offset >= bad_sector:
+            raise OSError(errno.EIO, "Input/output error")
+        return read(self, offset, count)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Source, "read", failing)
+        logs = open_logdir(tmp_path)
+    assert values(logs) == [0, 1, 2]
+    assert "Input/output error" in logs.problems[0].message
+    logs.refresh()
+    assert (values(logs), logs.problems) == ([0, 1, 2, 3], [])
 
 
 def test_runs_and_files_come_and_go(tmp_path):

@@ -128,15 +128,18 @@ class LogFile:
         self._stamp = None
         scanner = reading.reader.scanner
         reported = scanner.offset
-        for item in reading.reader.read(source):
-            if isinstance(item, Damage):
-                reading.damage[item.start] = item
-                continue
-            foresight = 1.1 * source.size / scanner.offset if scanner.offset < source.size else 1.0
-            reading.contents.add(item, foresight)
-            advance(scanner.offset - reported)
-            reported = scanner.offset
-        reading.contents.flush()
+        try:
+            for item in reading.reader.read(source):
+                if isinstance(item, Damage):
+                    reading.damage[item.start] = item
+                    continue
+                done = scanner.offset
+                reading.contents.add(item, 1.1 * source.size / done if done < source.size else 1.0)
+                advance(done - reported)
+                reported = done
+        finally:
+            # What was read before a disk's error still shows.
+            reading.contents.flush()
         reading.fingerprint = reading.take_fingerprint(source)
         self._reading, self._stamp = reading, stamp
         advance(max(source.size - reported, 0))

@@ -1,5 +1,6 @@
 """Walks a growing file of framed records, stepping over damage."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -11,6 +12,8 @@ from tb_plugin_msinsight.formats.stream.frames import Frames, header_positions, 
 CHUNK_SIZE = 2 << 20
 _CAUTIOUS_SIZE = 4 << 10
 """Reads start again from this size after damage, which seldom comes alone."""
+_RECHECKED = 16
+"""How many of the latest damaged records are looked at again when a file grows."""
 
 
 @dataclass(frozen=True)
@@ -59,15 +62,15 @@ class Scanner:
         self.offset = 0
         self._chunk_size = chunk_size
         self._damage: tuple[int, str] | None = None
-        self._torn: list[int] = []
+        self._skipped: deque[int] = deque(maxlen=_RECHECKED)
 
     def misjudged(self, source: Source) -> bool:
-        """Whether a record that was skipped as cut short has been completed after all.
+        """Whether a record that was skipped is intact after all, so the file must be read afresh.
 
-        An unfinished record whose payload holds records looks just like a torn one with
-        new records behind it. If it was the former, the file must be read afresh.
+        A network file system can show zeros where a writer's data has yet to arrive. And an
+        unfinished record whose payload holds records looks just like a torn one.
         """
-        return any(source.payload(offset) is not None for offset in self._torn)
+        return any(source.payload(offset) is not None for offset in self._skipped)
 
     def scan(self, source: Source) -> Iterator[Frames | Damage]:
         window = self._chunk_size
@@ -105,13 +108,12 @@ class Scanner:
             goal = end if end <= source.size else source.size - HEADER_SIZE + 1
             if found and _chain_reaches(source, inner, goal):
                 self.offset, cause = inner, "a record is cut short"
-                if end > source.size:
-                    self._torn.append(start)
             elif end <= source.size:
                 self.offset, cause = end, "a record fails its checksum"
             else:
                 return False
         self._damage = (start, cause)
+        self._skipped.append(start)
         return True
 
     def _next_record(
