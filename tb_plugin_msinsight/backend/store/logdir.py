@@ -62,11 +62,13 @@ class LogDir:
     @property
     def runs(self) -> Mapping[str, Run]:
         """The runs by name, in name order."""
-        version = self.version
-        if self._shown[0] != version:
+        # Another thread may store an older listing at any moment, so `_shown` is read only once.
+        version, (listed_at, shown) = self.version, self._shown
+        if listed_at != version:
             runs = sorted(self._runs.copy().items())
-            self._shown = version, MappingProxyType({n: r for n, r in runs if r.holds_records})
-        return self._shown[1]
+            shown = MappingProxyType({name: run for name, run in runs if run.holds_records})
+            self._shown = version, shown
+        return shown
 
     @property
     def problems(self) -> list[Problem]:
