@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def test_a_short_crash_loop_is_not_taken_for_two_writers():
     assert lines(timeline([*range(1, 6), *range(3, 8), *range(5, 10)]))[2] == [3, 5]
 
 
-@pytest.mark.parametrize("burst", [1, 2, 3, 8])
+@pytest.mark.parametrize("burst", [1, 2, 3, 8, 10])
 def test_writers_taking_turns_in_one_file_are_merged(burst):
     steps = [
         lead + turn * burst + k for turn in range(6) for lead in (100, 0) for k in range(burst)
@@ -48,6 +49,17 @@ def test_writers_taking_turns_in_one_file_are_merged(burst):
     current, replaced, restarts = lines(timeline(steps))
     assert [steps[i] for i in current] == sorted(steps)
     assert (replaced, restarts) == ([], [])
+
+
+def test_training_and_validation_counters_under_one_tag_are_no_restarts():
+    turns = [(range(e * 500, e * 500 + 500), range(e * 50, e * 50 + 50)) for e in range(4)]
+    steps = [step for training, validation in turns for step in (*training, *validation)]
+    current, replaced, restarts = lines(timeline(steps))
+    assert (len(current), replaced, restarts) == (len(steps), [], [])
+
+
+def test_long_attempts_that_redo_their_steps_are_restarts():
+    assert lines(timeline([*range(500), *range(100, 600), *range(400, 700)]))[2] == [100, 400]
 
 
 def test_files_written_at_the_same_time_are_merged():
@@ -96,6 +108,11 @@ def taking_turns(steps):
             chain = [*chain, back] if linked else [back]
             if len(chain) >= count:
                 turns.update(chain)
+    for back, following in pairwise(backs):
+        peak, landing, between = steps[back - 1], steps[following], steps[back:following]
+        leaps = not any(landing <= step <= peak for step in between)
+        if leaps and steps[back] < landing <= peak < between[-1]:
+            turns.update((back, following))
     return turns
 
 

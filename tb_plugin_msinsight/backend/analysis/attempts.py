@@ -126,12 +126,23 @@ def _back_steps(timeline: Timeline) -> Index:
         return backs
     troughs, files = timeline.steps[backs], np.searchsorted(starts, backs, side="right")
     climbing = (troughs[1:] > troughs[:-1]) & (files[1:] == files[:-1])
+    evidence = [(np.diff(backs) <= gap, count) for gap, count in TURN_TAKING]
     taking_turns = np.zeros(len(backs), np.bool_)
-    for gap, count in TURN_TAKING:
-        linked = climbing & (np.diff(backs) <= gap)
-        chains = np.concatenate(([0], np.cumsum(~linked)))
+    for linked, count in (*evidence, (_leaps_ahead(timeline.steps, backs), 2)):
+        chains = np.concatenate(([0], np.cumsum(~(climbing & linked))))
         taking_turns |= np.bincount(chains)[chains] >= count
     return backs[~taking_turns]
+
+
+def _leaps_ahead(steps: NDArray[np.int64], backs: Index) -> NDArray[np.bool_]:
+    """Whether the records between two back-steps pass the earlier peak by leaping over the steps
+    at which the later one lands. Two counters do, however long their turns; a resumed job cannot.
+    """
+    peaks, landings = steps[backs[:-1] - 1], steps[backs[1:]]
+    between, lengths = steps[backs[0] : backs[-1]], np.diff(backs)
+    redone = (between >= landings.repeat(lengths)) & (between <= peaks.repeat(lengths))
+    leaps: NDArray[np.bool_] = ~np.logical_or.reduceat(redone, backs[:-1] - backs[0])
+    return leaps & (landings <= peaks) & (steps[backs[1:] - 1] > peaks)
 
 
 def _cuts(
