@@ -3,11 +3,11 @@
 import re
 
 _OTHER_FILE_TYPE = re.compile(
-    r"\.(csv|tsv|json|jsonl|txt|log|html|pdf|xlsx|ya?ml|png|jpe?g|svg|npy|npz|pkl|pyc"
+    r"\.(csv|tsv|json|jsonl|txt|html|pdf|xlsx|ya?ml|png|jpe?g|svg|npy|npz|pkl|pyc"
     r"|ipynb|crc|md5|sha256|lock|tmp|swp|part|partial|crdownload)$"
     r"|:zone\.identifier$"
 )
-_SCRIPT_OR_ARCHIVE = re.compile(r"\.(md|py|sh|gz|tgz|bz2|xz|zst|zip|tar|7z)$")
+_SCRIPT_OR_ARCHIVE = re.compile(r"\.(md|log|py|sh|gz|tgz|bz2|xz|zst|zip|tar|7z)$")
 _WRITERS_STEM = re.compile(r"(tfevents|events\.summary)\.\d+\b")
 
 
@@ -16,7 +16,8 @@ def is_side_file(name: str) -> bool:
 
     Hidden files are rsync's unfinished copies, which would show every record twice, or macOS
     and Hadoop metadata. Only MindSpore with an empty prefix writes a hidden log. After a
-    writer's own stem, `.sh` is the end of a host's name, and `.gz` a log that its owner would miss.
+    writer's own stem, `.sh` is the end of a host's name, `.log` a suffix given to the writer,
+    and `.gz` a log that its owner would miss.
     """
     if name.startswith(".") and not name.startswith(".out.events.summary."):
         return True

@@ -30,6 +30,8 @@ STEM = "events.out.events.summary.1700000000.0.host"
         ("tfevents.tar.gz", []),
         ("plot_tfevents.sh", []),
         ("events.out.tfevents.1700000000.gpu01.sh", [TFEVENTS]),
+        ("events.out.tfevents.1700000000.host.12.0.log", [TFEVENTS]),
+        ("convert_tfevents.log", []),
         (f"{STEM}_MS.gz", [SUMMARY]),
         ("summary.2024.json", []),
         ("summary.txt", []),
