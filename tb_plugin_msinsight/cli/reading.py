@@ -4,13 +4,19 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from tb_plugin_msinsight.backend.store import LogDir, open_logdir
+from tb_plugin_msinsight.backend.store.discovery import printable
 from tb_plugin_msinsight.cli import terminal
-from tb_plugin_msinsight.model import NotFoundError, Problem
+from tb_plugin_msinsight.model import InsightError, NotFoundError, Problem
 
 
 def open_logs(path: str) -> LogDir:
+    """A path that cannot be looked into is bad input; trouble below it is only a problem."""
     with terminal.progress("Reading") as show:
-        return open_logdir(path, on_progress=lambda now: show(now.bytes_done, now.bytes_total))
+        logs = open_logdir(path, on_progress=lambda now: show(now.bytes_done, now.bytes_total))
+    for problem in logs.problems:
+        if problem.run is None and problem.path == printable(logs.roots[0].location):
+            raise InsightError(str(problem))
+    return logs
 
 
 def report_problems(problems: Iterable[Problem]) -> None:

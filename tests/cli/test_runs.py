@@ -51,3 +51,14 @@ def test_an_empty_directory_is_explained_and_a_missing_one_is_an_error(cli, logd
     status, out, err = cli("runs", logdir / "typo", "--json")
     assert (status, out) == (2, "")
     assert "typo" in err
+
+
+def test_a_file_that_is_no_log_is_bad_input_and_costs_no_earlier_export(cli, logdir):
+    notes, table = logdir / "notes.txt", logdir / "table.csv"
+    notes.write_text("not a log")
+    table.write_text("an earlier export")
+    for command in (["runs", notes, "--json"], ["export", notes, "--output", table]):
+        status, out, err = cli(*command)
+        assert (status, out) == (2, "")
+        assert "not named like a log" in err
+    assert table.read_text() == "an earlier export"
