@@ -134,6 +134,15 @@ def test_settings_panel_sets_the_card_width_and_closes(open_tab, logdir):
     tab.expect_state("settings=0")
 
 
+def test_a_lone_card_stretches_to_its_row(open_tab, logdir):
+    tab = open_tab(logdir, f"{METRICS}&hide=torch&tags=loss")
+    card = tab.card("scalars:loss/auto")
+    expect(card).to_be_visible()
+    assert (
+        card.bounding_box()["width"] > 0.9 * tab.frame.locator(".card-grid").bounding_box()["width"]
+    )
+
+
 def test_a_card_that_throws_leaves_the_others(open_tab, logdir):
     tab = open_tab(logdir, f"{METRICS}&hide=torch&kind=scalars")
     tab.allow_errors("TypeError")

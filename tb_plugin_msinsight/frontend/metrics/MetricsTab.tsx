@@ -40,13 +40,13 @@ export function MetricsTab() {
   );
 }
 
-/** A column is two tracks, so that two wide cards can share a row of five columns. */
+/** A wide card takes a whole row, or half of one that has four columns or more. */
 function gridStyle(width: number, columnWidth: number) {
   const columns = Math.max(1, Math.floor(width / columnWidth));
   return {
     "--card-width": `${columnWidth}px`,
-    "--tracks": String(2 * columns),
-    "--wide-tracks": String(columns < 4 ? 2 * columns : columns),
+    "--columns": String(columns),
+    "--wide-columns": columns < 4 ? "1" : "2",
   };
 }
 
