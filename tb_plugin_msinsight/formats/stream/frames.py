@@ -143,7 +143,8 @@ def _all_intact(data: bytes, bounds: Positions) -> bool:
 
 def _unmask(stored: NDArray[np.uint32]) -> NDArray[np.uint32]:
     rotated: NDArray[Any] = stored - np.uint32(MASK_DELTA)
-    return rotated >> 17 | rotated << 15
+    crcs: NDArray[np.uint32] = rotated >> 17 | rotated << 15
+    return crcs
 
 
 @cache

@@ -156,8 +156,8 @@ def _in_file_order(
             rows.wall_times[slots] = block.wall_times[:, None]
             rows.values[slots] = block.values
     slots = edges.take(records) + np.arange(len(records)) - records.searchsorted(records)
-    for column, name in zip(rows, ("f1", "f2", "f3", "f4"), strict=True):
-        column[slots] = table[name]
+    rows.tag_ids[slots], rows.steps[slots] = table["f1"], table["f2"]
+    rows.wall_times[slots], rows.values[slots] = table["f3"], table["f4"]
     return rows, edges
 
 
