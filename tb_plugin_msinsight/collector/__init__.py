@@ -1,1 +1,56 @@
-"""What runs inside a training process. It never imports the backend or TensorBoard."""
+"""What runs inside a training process.
+
+It never imports the backend or TensorBoard, and imports a framework only when one of that
+framework's recorders is asked for or it is handed one of the framework's objects.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tb_plugin_msinsight.collector.mindspore.collector import SummaryCollector
+    from tb_plugin_msinsight.collector.mindspore.monitors import LossMonitor, TimeMonitor
+    from tb_plugin_msinsight.collector.mindspore.reader import SummaryReader
+    from tb_plugin_msinsight.collector.mindspore.record import SummaryRecord
+    from tb_plugin_msinsight.collector.tfevents.speedometer import Speedometer
+    from tb_plugin_msinsight.collector.tfevents.summaries import histogram, scalar
+    from tb_plugin_msinsight.collector.tfevents.writer import FileWriter, SummaryWriter
+    from tb_plugin_msinsight.collector.watching import watch
+
+__all__ = [
+    "FileWriter",
+    "LossMonitor",
+    "Speedometer",
+    "SummaryCollector",
+    "SummaryReader",
+    "SummaryRecord",
+    "SummaryWriter",
+    "TimeMonitor",
+    "histogram",
+    "scalar",
+    "watch",
+]
+
+_HOMES = {
+    "FileWriter": "tfevents.writer",
+    "LossMonitor": "mindspore.monitors",
+    "Speedometer": "tfevents.speedometer",
+    "SummaryCollector": "mindspore.collector",
+    "SummaryReader": "mindspore.reader",
+    "SummaryRecord": "mindspore.record",
+    "SummaryWriter": "tfevents.writer",
+    "TimeMonitor": "mindspore.monitors",
+    "histogram": "tfevents.summaries",
+    "scalar": "tfevents.summaries",
+    "watch": "watching",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
