@@ -15,6 +15,12 @@ CHROMIUM_FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # Chromium's own toolbar pages cost a third of each test. This list replaces Playwright's.
+    (
+        "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,"
+        "PreloadTopChromeWebUI,SpareRendererForSitePerProcess,AutofillServerCommunication,"
+        "DialMediaRouteProvider,HttpsUpgrades,MediaRouter,OptimizationHints,PaintHolding,Translate"
+    ),
 )
 TIMEOUT_MS = 45_000
 IDLE_SERVERS = 2
