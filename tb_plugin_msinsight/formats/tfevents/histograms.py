@@ -28,11 +28,14 @@ def decode_histo(histo: Message, step: int, wall_time: float) -> Histogram:
     count = max(round(histo.num), bucketed) if math.isfinite(histo.num) else bucketed
     # With no values, TensorFlow leaves min at the largest double and max at the smallest.
     stated = count > 0 and not histo.min > histo.max
-    nan_count, pos_inf_count, neg_inf_count = _nonfinite_counts(histo, count - bucketed)
+    counted = max(histo.nan_count, 0), max(histo.pos_inf_count, 0), max(histo.neg_inf_count, 0)
+    nan_count, pos_inf_count, neg_inf_count = (
+        counted if any(counted) else _nonfinite_counts(histo, count - bucketed)
+    )
     return Histogram(
         step=step,
         wall_time=wall_time,
-        count=count,
+        count=count + sum(counted),
         min=histo.min if stated and math.isfinite(histo.min) else lowest,
         max=histo.max if stated and math.isfinite(histo.max) else highest,
         sum=histo.sum if math.isfinite(histo.sum) else None,
@@ -58,7 +61,7 @@ def _histo_buckets(histo: Message) -> Buckets:
 
 
 def _nonfinite_counts(histo: Message, unbucketed: int) -> tuple[int, int, int]:
-    """NaN, +Inf and -Inf. No writer counts them, but min and max tell why values have no bucket."""
+    """NaN, +Inf and -Inf, where uncounted: min and max tell why values have no bucket."""
     if math.isnan(histo.min) or math.isnan(histo.max):
         return unbucketed, 0, 0
     above, below = histo.max == math.inf, histo.min == -math.inf

@@ -48,6 +48,9 @@ EVENTS = Schema(
         5 sum_squares double
         6 bucket_limit double[] packed
         7 bucket double[] packed
+        1001 nan_count int64  # Insight's own three, which other readers skip. Not part of `num`.
+        1002 pos_inf_count int64
+        1003 neg_inf_count int64
     TensorProto
         1 dtype int32
         2 tensor_shape TensorShapeProto
@@ -70,3 +73,87 @@ EVENTS = Schema(
         1 size int64
     """,
 )
+
+CONTENTS = Schema(
+    "TensorBoard",
+    """
+    Audio
+        1 sample_rate float
+        2 num_channels int64
+        3 length_frames int64
+        4 encoded_audio_string bytes
+        5 content_type string
+    PrCurvePluginData
+        2 num_thresholds uint32
+
+    Layout
+        2 category Category[]
+    Category
+        1 title bytes
+        2 chart Chart[]
+    Chart
+        1 title bytes
+        2 multiline MultilineChartContent oneof=content
+        3 margin MarginChartContent oneof=content
+    MultilineChartContent
+        1 tag bytes[]
+    MarginChartContent
+        1 series MarginSeries[]
+    MarginSeries
+        1 value bytes
+        2 lower bytes
+        3 upper bytes
+
+    HParamsPluginData
+        2 experiment Experiment oneof=data
+        3 session_start_info SessionStartInfo oneof=data
+        4 session_end_info SessionEndInfo oneof=data
+    Experiment
+        4 hparam_infos HParamInfo[]
+        5 metric_infos MetricInfo[]
+    HParamInfo
+        1 name bytes
+        4 type int32
+        5 domain_discrete Settings
+    MetricInfo
+        1 name MetricName
+    MetricName
+        2 tag bytes
+    SessionStartInfo
+        1 hparams map<string,Setting>
+    SessionEndInfo
+        1 status int32
+    Settings  # google.protobuf.ListValue
+        1 values Setting[]
+    Setting  # google.protobuf.Value
+        2 number_value double oneof=kind
+        3 string_value bytes oneof=kind
+        4 bool_value bool oneof=kind
+
+    GraphDef
+        1 node NodeDef[]
+        4 versions VersionDef
+    VersionDef
+        1 producer int32
+    NodeDef
+        1 name bytes
+        2 op bytes
+        3 input bytes[]
+        5 attr map<string,AttrValue>
+    AttrValue
+        1 list AttrList oneof=value
+        2 s bytes oneof=value
+        3 i int64 oneof=value
+        4 f float oneof=value
+        5 b bool oneof=value
+        6 type int32 oneof=value
+    AttrList
+        3 i int64[] packed
+        7 shape Shape[]
+    Shape
+        2 dim Extent[]
+    Extent
+        1 size int64
+    """,
+)
+"""What events carry as bytes: sounds, graphs and the data of TensorBoard's plugins."""

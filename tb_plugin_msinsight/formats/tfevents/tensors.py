@@ -55,6 +55,7 @@ DATA_TYPES = {
     33: ("float4_e2m1fn", "float8_val"),
 }
 """For each `dtype`, its name and the field that lists its values."""
+TYPE_CODES = {name: code for code, (name, _) in DATA_TYPES.items()}
 
 _REFERENCE_OFFSET = 100
 _FIELD_TYPES = {

@@ -1,0 +1,1 @@
+"""Recording in the style of TensorBoard, into its event files."""
