@@ -6,9 +6,7 @@ set them. Here they are optional, so that a reader loses nothing when one is mis
 
 from tb_plugin_msinsight.formats.protoschema import Schema
 
-SUMMARY = Schema(
-    "MindSpore",
-    """
+_SUMMARY = """
     Event
         1 wall_time double
         2 step int64
@@ -68,6 +66,17 @@ SUMMARY = Schema(
         1 decomposition string
         2 unit string
         3 step_per_epoch int32
+    """
+
+SUMMARY = Schema("MindSpore", _SUMMARY)
+SUMMARY_WITH_TEXT_TAGS = Schema("MindSpore", _SUMMARY.replace("tag bytes", "tag string"))
+"""For users' own code, which expects a tag to be a `str`, as in MindSpore's classes."""
+
+GRAPH_MODEL = Schema(
+    "MindSpore",
+    """
+    ModelProto
+        4 graph bytes  # a serialised GraphProto
     """,
 )
 

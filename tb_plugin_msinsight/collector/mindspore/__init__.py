@@ -1,0 +1,1 @@
+"""Stand-ins for MindSpore's recorders and monitors. None of them imports MindSpore."""
