@@ -1,0 +1,1 @@
+"""What the collector knows of PyTorch. These modules import it."""
