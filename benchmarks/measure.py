@@ -50,10 +50,14 @@ def python_process(code: str) -> Cost:
     return Cost(time.perf_counter() - started, int(output.split()[-1]) / 1024)
 
 
+def compile_package() -> None:
+    """pip compiles what it installs, so the peers have bytecode; a checkout may have none."""
+    compileall.compile_dir(tb_plugin_msinsight.__path__[0], quiet=1)
+
+
 def take_turns(contestants: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
     """Median costs. Contestants alternate, after a round that warms the page cache."""
-    # pip compiles what it installs, so the peers have bytecode; a checkout may have none.
-    compileall.compile_dir(tb_plugin_msinsight.__path__[0], quiet=1)
+    compile_package()
     results = [{name: run() for name, run in contestants.items()} for _ in range(rounds + 1)][1:]
     return {
         name: Cost(

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tb_plugin_msinsight.cli.main import main
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -22,3 +24,11 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip(f"the real tools' sample files are not at {SAMPLES}")
     return SAMPLES
+
+
+@pytest.fixture(scope="session")
+def demo_logs(tmp_path_factory):
+    """What `msinsight demo` records. No test may change it."""
+    directory = tmp_path_factory.mktemp("demo")
+    assert main(["demo", str(directory), "--no-serve"]) == 0
+    return directory

@@ -15,6 +15,7 @@ from tb_plugin_msinsight import __version__
 from tb_plugin_msinsight.cli import terminal
 
 COMMANDS = {
+    "demo": "train and record a few small networks, and serve the result",
     "start": "serve a directory of logs in the background",
     "stop": "end a server that `start` began",
     "runs": "list the runs in a directory, and what could not be read",

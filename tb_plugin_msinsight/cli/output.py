@@ -32,12 +32,12 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def fresh_directory(path: Path) -> Iterator[None]:
+def fresh_directory(path: Path, argument: str = "--output") -> Iterator[None]:
     """Makes `path`, or accepts it if empty. A failure inside removes all that was put there."""
-    with _naming(path):
+    with _naming(path, argument):
         existed = path.exists()
         if existed and (not path.is_dir() or any(path.iterdir())):
-            raise InsightError(f"{path} is in use. Give --output a new or empty directory.")
+            raise InsightError(f"{path} is in use. Give {argument} a new or empty directory.")
         path.mkdir(parents=True, exist_ok=True)
         try:
             yield
@@ -50,12 +50,12 @@ def fresh_directory(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _naming(path: Path, argument: str = "--output") -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InsightError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another --output."
+            f"Cannot write {path}: {error.strerror or error}. Choose another {argument}."
         ) from error

@@ -1,5 +1,6 @@
 """Takes event payloads from the training and has a thread of its own write them."""
 
+import contextlib
 import os
 import threading
 import weakref
@@ -223,10 +224,8 @@ class _Queue:
 
     def _take(self, count: int) -> list[bytes]:
         batch: list[bytes] = []
-        try:
+        with contextlib.suppress(IndexError):
             batch.extend(self._held.popleft() for _ in range(count))
-        except IndexError:
-            pass
         return batch
 
     def _report(self) -> None:

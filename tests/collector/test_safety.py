@@ -274,7 +274,7 @@ def test_a_disk_that_hangs_holds_up_neither_training_nor_memory(tmp_path, monkey
 
 
 def test_a_disk_that_is_full_from_the_start_is_no_exception(tmp_path, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:

@@ -1,0 +1,1 @@
+"""Small real trainings in NumPy, recorded through the collector, for `msinsight demo`."""
