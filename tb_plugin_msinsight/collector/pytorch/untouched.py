@@ -90,7 +90,9 @@ class _Undo(TorchFunctionMode):
     ) -> Any:
         kwargs = kwargs or {}
         for target in overwritten(name_of(func), args, kwargs):
-            self._saved += [(data, data.clone()) for data in self._unsaved.pop(_address(target), ())]
+            self._saved += [
+                (data, data.clone()) for data in self._unsaved.pop(_address(target), ())
+            ]
         return func(*args, **kwargs)
 
     def restore(self) -> None:
