@@ -77,7 +77,7 @@ def main(out):
         }
     (out / "signatures").write_text(json.dumps(signatures))
     sys.argv[1] = str(out / "example")
-    runpy.run_path(EXAMPLE)
+    runpy.run_path(str(EXAMPLE))
 
 
 @pytest.fixture(scope="module")

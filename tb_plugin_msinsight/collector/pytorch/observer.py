@@ -27,7 +27,7 @@ def unwrap(model: Module) -> Module:
     return model if inner is None else unwrap(inner)
 
 
-class Observer(TorchFunctionMode):
+class Observer(TorchFunctionMode):  # type: ignore[misc]
     """Sees from the first call of a module until the model returns or `backward` begins.
 
     It holds no tensor, and a fault of its own is only raised by `graph_def`.

@@ -74,7 +74,7 @@ def _refill(held: Any, contents: Any) -> None:
         held.update(contents)
 
 
-class _Undo(TorchFunctionMode):
+class _Undo(TorchFunctionMode):  # type: ignore[misc]
     """Copies a tensor only when it is about to be overwritten: weights may fill the memory."""
 
     def __init__(self, tensors: Iterable[torch.Tensor]) -> None:
@@ -106,6 +106,6 @@ class _Undo(TorchFunctionMode):
 def _address(tensor: torch.Tensor) -> int:
     """0 for one without memory of its own, such as a sparse or a sharded one."""
     try:
-        return tensor.untyped_storage().data_ptr()
+        return int(tensor.untyped_storage().data_ptr())
     except RuntimeError:
         return 0

@@ -8,7 +8,8 @@ from tb_plugin_msinsight.collector.values import as_array
 
 
 def mesh_summary(tag: str, vertices: Any, colors: Any, faces: Any, config: Any) -> Any:
-    parts = _arrays(vertices=vertices, colors=colors, faces=faces)
+    given = {"vertices": vertices, "colors": colors, "faces": faces}
+    parts = {name: each if each is None else as_array(each, name) for name, each in given.items()}
     return _torch_writer("add_mesh").mesh(tag, config_dict=config, **parts)
 
 
@@ -25,14 +26,12 @@ class Projector:
     def add(self, mat: Any, label_img: Any, **options: Any) -> None:
         writer = _torch_writer("add_embedding").SummaryWriter
         self._encode = writer._encode
-        writer.add_embedding(self, **_arrays(mat=mat, label_img=label_img), **options)
+        if label_img is not None:
+            options["label_img"] = import_module("torch").tensor(as_array(label_img, "label_img"))
+        writer.add_embedding(self, as_array(mat, "mat"), **options)
 
     def _get_file_writer(self) -> SimpleNamespace:
         return SimpleNamespace(get_logdir=lambda: self._directory)
-
-
-def _arrays(**values: Any) -> dict[str, Any]:
-    return {name: each if each is None else as_array(each, name) for name, each in values.items()}
 
 
 def _torch_writer(method: str) -> Any:
