@@ -30,10 +30,10 @@ def as_setting(value: Any) -> Setting:
     """What a double would alter, or TensorBoard refuse (NaN, infinities), is kept as text."""
     if isinstance(value, enum.Enum):
         return value.name
+    if framework_of(value) and hasattr(value, "item"):
+        value = as_array(value, "A hyperparameter")
     if isinstance(value, np.generic | np.ndarray) and value.size == 1:
         value = value.item()
-    elif framework_of(value) and hasattr(value, "item") and math.prod(value.shape) == 1:
-        value = as_array(value, "A hyperparameter").item()
     if isinstance(value, bool | str):
         return value
     if isinstance(value, int) and abs(value) <= _MAX_EXACT:
