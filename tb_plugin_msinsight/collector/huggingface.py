@@ -8,12 +8,12 @@ from transformers import TrainerCallback
 from tb_plugin_msinsight.collector.watching.callback import WatchingCallback
 
 
-class InsightCallback(WatchingCallback, TrainerCallback):
+class InsightCallback(WatchingCallback, TrainerCallback):  # type: ignore[misc]
     """Also records what the Trainer logs, as `train/loss`, `eval/loss` and so on."""
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **parts: Any) -> None:
         model = parts["model"]
-        config = getattr(model, "config", None)
+        config: Any = getattr(model, "config", None)
         # `to_dict` masks access tokens.
         hparams = args.to_dict()
         if hasattr(config, "to_diff_dict"):

@@ -15,7 +15,7 @@ else:
     from pytorch_lightning import Callback
 
 
-class InsightCallback(WatchingCallback, Callback):
+class InsightCallback(WatchingCallback, Callback):  # type: ignore[misc]
     """Also records the loss and what the module passes to `self.log`."""
 
     def on_train_start(self, trainer: Any, module: Any) -> None:

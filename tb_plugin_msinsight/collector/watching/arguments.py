@@ -45,7 +45,7 @@ def batch_size(inputs: Any) -> int:
         inputs = list(inputs.values())
     if isinstance(inputs, list | tuple):
         return next(filter(None, map(batch_size, inputs)), 0)
-    shape = getattr(inputs, "shape", ())
+    shape: Any = getattr(inputs, "shape", ())
     return int(shape[0]) if len(shape) else 0
 
 

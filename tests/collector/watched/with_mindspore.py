@@ -1,5 +1,4 @@
 import copy
-import pickle
 from contextlib import nullcontext
 
 import mindspore as ms
@@ -57,8 +56,8 @@ def check_pynative_is_recorded_and_unchanged(logdir):
                 net(X)
                 if watching:
                     run.log(after=loss)
-            assert b"msinsight" not in pickle.dumps(net)
-            copy.deepcopy(net)
+            assert "msinsight" not in repr([vars(net), vars(optimizer)])
+            copy.deepcopy(net)(X)
         return norms, [each.asnumpy().tobytes() for each in net.get_parameters()]
 
     norms, weights = outcome(True)
