@@ -16,6 +16,13 @@ def is_cell(thing: object) -> bool:
     return hasattr(thing, "get_func_graph_proto")
 
 
+def forward_part(train_network: Any) -> Any:
+    """The network and its loss, which compile far sooner than gradients and updates do."""
+    inner = getattr(train_network, "network", None)
+    standard = type(train_network).__module__.startswith("mindspore.")
+    return inner if standard and is_cell(inner) else train_network
+
+
 def graph_of(cell: Any, inputs: Sequence[Any] | None = None) -> bytes | None:
     """The serialised Graph. None if the cell is not compiled and there are no `inputs`.
 

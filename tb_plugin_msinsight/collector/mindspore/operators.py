@@ -61,8 +61,15 @@ class OperatorTap:
         if "mindspore" not in sys.modules:
             return None
         now = time.monotonic()
-        self._gather(self._compiled_seen or now > self._next_wait)
+        wait = self._compiled_seen or now > self._next_wait
         self._next_wait = now + _TIME_TO_COMPILE
+        try:
+            waiting = sys.modules[_EAGER].SUMMARY_TENSOR_CACHE
+            waiting = waiting or sys.modules[_COMPILED].SUMMARY_TENSOR_CACHE
+        except (KeyError, AttributeError):
+            waiting = True
+        if wait or waiting:
+            self._gather(wait)
         if not self._held:
             return None
         with _lock:

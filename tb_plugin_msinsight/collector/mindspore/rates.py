@@ -35,8 +35,7 @@ class LearningRates:
             return float(table[min(index.item(), len(table) - 1)])
         if source.parameters_dict():
             raise ValueError("the schedule has parameters, which calling it might change")
-        # Calling the cell itself would compile it in graph mode.
-        return number_of(source.construct(sys.modules["mindspore"].Tensor(index)), _TAG)
+        return number_of(source(sys.modules["mindspore"].Tensor(index)), _TAG)
 
 
 def _distinct_rates(optimizer: Any) -> list[Any]:

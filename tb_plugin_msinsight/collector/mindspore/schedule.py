@@ -1,5 +1,7 @@
 """Which steps of a training are recorded, and under which numbers."""
 
+from typing import Any
+
 from tb_plugin_msinsight.collector.mindspore.callback import Arguments
 from tb_plugin_msinsight.collector.mindspore.options import Options
 
@@ -15,7 +17,7 @@ class Schedule:
         earlier_epochs = arguments.get("cur_epoch_num", 1) - 1
         self.epochs: int = earlier_epochs + arguments.get("epoch_num", 1)
         epoch_length = arguments.get("batch_num", 1)
-        dataset = arguments.get("train_dataset")
+        dataset: Any = arguments.get("train_dataset")
         if not self.sinking and hasattr(dataset, "get_dataset_size"):
             # On a CPU, which cannot sink, batch_num is still the sink size that was asked for.
             epoch_length = dataset.get_dataset_size()

@@ -13,13 +13,16 @@ from tb_plugin_msinsight.formats.mindspore import encode
 COLUMNS = 8
 
 
+def _is_common_tensor(value: Any) -> bool:
+    """Whether it is MindSpore's, with 32-bit elements. `Tensor.item` crashes on bfloat16."""
+    tensor = getattr(sys.modules.get("mindspore"), "Tensor", ())
+    return isinstance(value, tensor) and value.itemsize == 4
+
+
 def number_of(value: Any, tag: str) -> float:
-    """`as_float`, with a short cut for MindSpore's tensors."""
-    if type(value) is getattr(sys.modules.get("mindspore"), "Tensor", None):
-        try:
-            return float(value.item())
-        except (RuntimeError, TypeError, ValueError):
-            pass
+    """`as_float`, with a short cut: `asnumpy` takes a hundred times as long as `item`."""
+    if _is_common_tensor(value) and value.size == 1:
+        return float(value.item())
     return as_float(value, f"The scalar {tag!r}")
 
 
@@ -27,6 +30,8 @@ def loss_of(outputs: Any) -> float:
     """The mean of a network's first output."""
     while isinstance(outputs, list | tuple) and outputs:
         outputs = outputs[0]
+    if _is_common_tensor(outputs) and outputs.size == 1:
+        return float(outputs.item())
     losses = as_array(outputs, "The loss")
     if losses.size == 0:
         raise ValueError("The loss is empty.")
@@ -40,7 +45,9 @@ def encode_value(plugin: str, tag: str, value: Any) -> bytes:
     """`plugin` is `scalar`, `image`, `histogram` or `tensor`."""
     if plugin == "scalar":
         return encode.SCALARS.value(tag, number_of(value, tag))
-    array = as_array(value, f"The {plugin} {tag!r}")
+    array = as_array(
+        value.asnumpy() if _is_common_tensor(value) else value, f"The {plugin} {tag!r}"
+    )
     if plugin == "histogram":
         return encode.histogram_value(tag, array)
     if plugin == "tensor":
@@ -75,7 +82,7 @@ def _scaled(batch: NDArray[Any]) -> Pixels:
     usable = values if finite.all() else values[finite]
     low, high = (float(usable.min()), float(usable.max())) if usable.size else (0.0, 1.0)
     if low >= 0 and high <= 1:
-        levels = values * 255
+        levels: NDArray[Any] = values * 255
     else:
         levels = (values.astype(np.float64) - low) * (255 / (high - low + 1))
     if usable is not values:

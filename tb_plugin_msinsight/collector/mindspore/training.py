@@ -10,7 +10,7 @@ from tb_plugin_msinsight.collector.logwriter import LogWriter
 from tb_plugin_msinsight.collector.mindspore import lineage
 from tb_plugin_msinsight.collector.mindspore.callback import Arguments
 from tb_plugin_msinsight.collector.mindspore.files import Files
-from tb_plugin_msinsight.collector.mindspore.graphs import graph_of
+from tb_plugin_msinsight.collector.mindspore.graphs import forward_part, graph_of
 from tb_plugin_msinsight.collector.mindspore.operators import OperatorTap
 from tb_plugin_msinsight.collector.mindspore.options import Options
 from tb_plugin_msinsight.collector.mindspore.rates import LearningRates
@@ -201,7 +201,8 @@ class Training:
             self._out.files.flush()  # The compiler may keep the writer's thread waiting.
             with self._guard("the graph"):
                 inputs = self.arguments.get("train_dataset_element")
-                graph = graph_of(self.arguments["train_network"], inputs)
+                network = self.arguments["train_network"]
+                graph = graph_of(network) or graph_of(forward_part(network), inputs)
                 if graph is None:
                     raise ValueError("MindSpore has not compiled the network")
                 self._out.summaries.write(graph_event(graph, time.time()))
