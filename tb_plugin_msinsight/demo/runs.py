@@ -14,7 +14,7 @@ _STORIES = {
     "baseline": (Recipe(), "A healthy run: two hidden layers, warm-up and cosine decay."),
     "diverged": (Recipe(schedule="runaway"), "The learning rate never stops rising."),
     "overfit": (
-        Recipe(0.003, optimizer="RMSProp", train_size=1500),
+        Recipe(0.003, optimizer="RMSProp", weight_decay=0.0, train_size=1500),
         "Too few pictures to train on.",
     ),
 }
