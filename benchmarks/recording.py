@@ -37,13 +37,17 @@ def summary_record(package: str, count: str) -> float:
     import mindspore
 
     new_record, value = import_module(package).SummaryRecord, mindspore.Tensor(0.5)
-    with tempfile.TemporaryDirectory() as logdir:
-        started = time.perf_counter()
-        with new_record(logdir) as record:
-            for step in range(int(count)):
-                record.add_value("scalar", "loss", value)
-                record.record(step + 1)
-        return (time.perf_counter() - started) / int(count) * 1e6
+
+    def once() -> float:
+        with tempfile.TemporaryDirectory() as logdir:
+            started = time.perf_counter()
+            with new_record(logdir) as record:
+                for step in range(int(count)):
+                    record.add_value("scalar", "loss", value)
+                    record.record(step + 1)
+            return (time.perf_counter() - started) / int(count) * 1e6
+
+    return statistics.median(once() for _ in range(3))
 
 
 def summary_collector(package: str, frequency: str) -> float:
@@ -109,7 +113,7 @@ def compare(rounds: int) -> None:
     for what, peer, unit, trial, count, *sides in contests:
         pairs = [[in_fresh_process(trial, *side) for side in sides] for _ in range(count)]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        ratio = f"{ours / theirs:.3f}"
+        ratio = f"{ours / theirs:.3g}"
         rows.append((what, f"{ours:,.2f} {unit}", peer, f"{theirs:,.2f} {unit}", ratio))
         print(rows[-1], file=sys.stderr)
     measure.print_machine()

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
 from tb_plugin_msinsight.collector.notices import Notices
-from tb_plugin_msinsight.formats.framing import frame
+from tb_plugin_msinsight.formats.framing import frame, frame_all
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
@@ -37,7 +37,7 @@ class AppendFile:
 
     def append(self, payloads: Sequence[bytes]) -> None:
         """Creates the file if need be. What cannot be written is counted in `dropped`."""
-        records = list(map(frame, payloads))
+        records = frame_all(payloads)
         try:
             self._check_still_there()
             while True:

@@ -11,12 +11,15 @@ from collections.abc import Iterable
 _pack_float = struct.Struct("<f").pack
 _pack_time = struct.Struct("<Bd").pack
 _pack_2, _pack_3, _pack_4 = (struct.Struct(f"{count}B").pack for count in (2, 3, 4))
+_ONE_BYTE = [bytes([number]) for number in range(0x80)]
 _TIME_KEY = 0x09
 _MAX_KNOWN_TAGS = 50_000
 
 
 def varint(number: int) -> bytes:
     """Of a number from 0 to 2**64 - 1."""
+    if number < 0x80:
+        return _ONE_BYTE[number]
     digits = []
     while number > 0x7F:
         digits.append(number & 0x7F | 0x80)

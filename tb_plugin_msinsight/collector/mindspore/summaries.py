@@ -1,6 +1,7 @@
 """Users' values as the Values of a summary. A wrong one raises TypeError or ValueError."""
 
 import sys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,17 @@ COLUMNS = 8
 
 def _is_common_tensor(value: Any) -> bool:
     """Whether it is MindSpore's, with 32-bit elements. `Tensor.item` crashes on bfloat16."""
-    tensor = getattr(sys.modules.get("mindspore"), "Tensor", ())
-    return isinstance(value, tensor) and value.itemsize == 4
+    return _is_tensor_class(type(value)) and value.itemsize == 4
+
+
+@lru_cache(maxsize=64)
+def _is_tensor_class(kind: Any) -> bool:
+    return issubclass(kind, getattr(sys.modules.get("mindspore"), "Tensor", ()))
 
 
 def number_of(value: Any, tag: str) -> float:
     """`as_float`, with a short cut: `asnumpy` takes a hundred times as long as `item`."""
-    if _is_common_tensor(value) and value.size == 1:
+    if _is_tensor_class(type(value)) and value.itemsize == 4 and value.size == 1:
         return float(value.item())
     return as_float(value, f"The scalar {tag!r}")
 
@@ -45,9 +50,8 @@ def encode_value(plugin: str, tag: str, value: Any) -> bytes:
     """`plugin` is `scalar`, `image`, `histogram` or `tensor`."""
     if plugin == "scalar":
         return encode.SCALARS.value(tag, number_of(value, tag))
-    array = as_array(
-        value.asnumpy() if _is_common_tensor(value) else value, f"The {plugin} {tag!r}"
-    )
+    common = _is_common_tensor(value)
+    array = value.asnumpy() if common else as_array(value, f"The {plugin} {tag!r}")
     if plugin == "histogram":
         return encode.histogram_value(tag, array)
     if plugin == "tensor":

@@ -5,7 +5,7 @@ The `*_value` functions give serialised Values, for `scalarwire.summary_event`.
 
 import math
 import struct
-from functools import cache
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,10 @@ SCALARS = ScalarEncoder(3)
 
 _TYPE_NUMBERS = {name: number for number, name in TYPE_NAMES.items()}
 _SORTED_AT_ONCE = 1 << 16
+_ORDINALS = np.arange(91.0)
+_ALL_FINITE = b"\x10\0\x18\0\x20\0"
+"""The counts of NaN and of both infinities."""
+_pack_bucket = struct.Struct("<3BdBdB").pack
 _pack_double = struct.Struct("<Bd").pack
 
 
@@ -71,26 +75,40 @@ def histogram_value(tag: str, array: NDArray[Any]) -> bytes:
     with np.errstate(over="ignore", invalid="ignore"):
         if values.dtype.char not in "efd":
             values = values.astype(np.float64)
-        unusual = [0, 0, 0]
-        if values.size and not math.isfinite(total := float(values.sum(dtype=np.float64))):
-            tests = np.isnan, np.isposinf, np.isneginf
-            unusual = [int(np.count_nonzero(test(values))) for test in tests]
+        unusual = _ALL_FINITE
+        if not math.isfinite(total := float(np.add.reduce(values, dtype=np.float64))):
+            tests = enumerate((np.isnan, np.isposinf, np.isneginf), 2)
+            unusual = b"".join(_integer(field, int(test(values).sum())) for field, test in tests)
             values = values[np.isfinite(values)]
             total = float(values.sum(dtype=np.float64))
         spread = _spread(values) + _double(7, total) if values.size else b""
-    counts = b"".join([_integer(field, count) for field, count in enumerate(unusual, 2)])
-    return _value(tag, 9, spread + counts + _integer(8, array.size))
+    return _value(tag, 9, spread + unusual + _integer(8, array.size))
 
 
 def _spread(finite: NDArray[Any]) -> bytes:
-    """The buckets, the maximum and the minimum."""
-    low, high = float(finite.min()), float(finite.max())
+    """The buckets, the maximum and the minimum.
+
+    Between two steps of a training the caches are cold, so each call of NumPy counts.
+    """
+    pieces = [finite[at : at + _SORTED_AT_ONCE] for at in range(0, finite.size, _SORTED_AT_ONCE)]
+    first = pieces[0].copy()
+    first.sort()
+    if len(pieces) == 1:
+        low, high = first.item(0), first.item(-1)
+    else:
+        low, high = float(finite.min()), float(finite.max())
     edges = _edges(low, high, finite.size).astype(finite.dtype)
-    below = np.zeros(len(edges), np.int64)
-    for start in range(0, finite.size, _SORTED_AT_ONCE):
-        below += np.sort(finite[start : start + _SORTED_AT_ONCE]).searchsorted(edges)
-    below[0], below[-1] = 0, finite.size
-    return _buckets(edges, below[1:] - below[:-1]) + _double(5, high) + _double(6, low)
+    below = first.searchsorted(edges)
+    for piece in pieces[1:]:
+        below += np.sort(piece).searchsorted(edges)
+    inner = below.tolist()[1:-1]
+    counts = map(sub, [*inner, finite.size], [0, *inner])
+    lefts, widths = edges.tolist(), (edges[1:] - edges[:-1]).tolist()
+    buckets = [
+        _pack_bucket(0x0A, 19 + len(count), 0x09, left, 0x11, width, 0x18) + count
+        for left, width, count in zip(lefts, widths, map(varint, counts), strict=False)
+    ]
+    return b"".join(buckets) + _double(5, high) + _double(6, low)
 
 
 def _edges(low: float, high: float, size: int) -> NDArray[np.float64]:
@@ -99,29 +117,9 @@ def _edges(low: float, high: float, size: int) -> NDArray[np.float64]:
         low, high = low - 0.5, high + 0.5
     if math.isinf(high - low):
         return _edges(low / 2, high / 2, size) * 2
-    edges = np.arange(count + 1.0) * ((high - low) / count) + low
+    edges = _ORDINALS[: count + 1] * ((high - low) / count) + low
     edges[-1] = high
-    return np.minimum(edges, high)
-
-
-def _buckets(edges: NDArray[Any], counts: NDArray[np.int64]) -> bytes:
-    """All at once: a varint may be padded, so every bucket can have the same layout."""
-    template, shifts, more = _bucket_layout(max(-(-int(counts.max()).bit_length() // 7), 1))
-    rows = template.repeat(len(counts))
-    rows["left"] = edges[:-1]
-    rows["width"] = edges[1:] - edges[:-1]
-    rows["count"] = counts[:, None] >> shifts & 0x7F | more
-    return rows.tobytes()
-
-
-@cache
-def _bucket_layout(digits: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """An empty bucket; and for each digit of its count, the shift and the continuation bit."""
-    names = ["key", "size", "left_key", "left", "width_key", "width", "count_key", "count"]
-    types = ["u1", "u1", "u1", "<f8", "u1", "<f8", "u1", f"({digits},)u1"]
-    row = (0x0A, 19 + digits, 0x09, 0, 0x11, 0, 0x18, [0] * digits)
-    template = np.array([row], list(zip(names, types, strict=True)))
-    return template, np.arange(digits) * 7, np.array([0x80] * (digits - 1) + [0])
+    return edges if edges.item(-2) <= high else np.minimum(edges, high)
 
 
 def _value(tag: str, field: int, content: bytes) -> bytes:
