@@ -136,13 +136,19 @@ class _Queue:
     def _attend(self) -> None:
         if not self._protected:
             self._protect()
-        if self._direct or not self._start():
+        if self._direct:
             self._drain()
         elif self._offered - self._taken <= MAX_HELD_BYTES:
             self._limit = self._taken + MAX_HELD_BYTES
+            # In this order, a thread that is about to stop either sees the request or is replaced.
             self._requests.put(None)
-        elif not self._ask(close=False):
-            self._drop_newest()
+            if not self._start():
+                self._direct, self._limit = True, -1
+                self._drain()
+        else:
+            self._start()  # So that it is not the caller whom a stalled disk holds.
+            if not self._ask(close=False):
+                self._drop_newest()
 
     def _drop_newest(self) -> None:
         try:

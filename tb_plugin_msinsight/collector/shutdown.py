@@ -19,10 +19,15 @@ class Holder(Protocol):
 
 _holders: WeakSet[Holder] = WeakSet()
 _watched_pid = 0
+_exiting = threading.Event()
 
 
 class _OnSigterm:
-    """Flushes, then does whatever the signal would have done."""
+    """Flushes, then does whatever the signal would have done.
+
+    A later handler, such as Lightning's, may call this one on its way to an orderly stop. The
+    ending is then left to it.
+    """
 
     def __init__(self, previous: Callable[[int, FrameType | None], Any] | int) -> None:
         self.previous = previous
@@ -32,15 +37,17 @@ class _OnSigterm:
             holder.flush()
         if callable(self.previous):
             self.previous(number, frame)
-        else:
+        elif signal.getsignal(number) is self:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
 
 def protect(holder: Holder) -> bool:
-    """Returns False if SIGTERM would still end the process without a flush."""
+    """Returns False if the process could still end without a flush."""
     global _watched_pid  # noqa: PLW0603 - one set of hooks serves the whole process
     _holders.add(holder)
+    if _exiting.is_set():
+        return False
     if _watched_pid != os.getpid():
         _watched_pid = os.getpid()
         # The processes of multiprocessing end without running `atexit`.
@@ -68,6 +75,7 @@ def _on_main_thread() -> bool:
 
 
 def _on_exit() -> None:
+    _exiting.set()
     for holder in list(_holders):
         holder.on_exit()
 

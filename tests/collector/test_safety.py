@@ -94,6 +94,33 @@ def test_sigterm_in_mid_recording_keeps_all_and_reaches_the_users_handler(tmp_pa
     assert steps_in(tmp_path) in (list(range(int(out))), list(range(int(out) + 1)))
 
 
+def test_a_later_handler_that_calls_ours_still_decides_how_the_job_ends(tmp_path):
+    script = """
+        writer = SummaryWriter(logdir)
+        earlier = signal.signal(signal.SIGTERM, lambda *a: callable(earlier) and earlier(*a))
+        record(writer, range(50))
+        signal.raise_signal(signal.SIGTERM)
+        os._exit(7)
+    """
+    assert run(script, tmp_path)[0] == 7
+    assert steps_in(tmp_path) == list(range(50))
+
+
+def test_a_closed_writer_loses_nothing_in_a_late_exit_handler(tmp_path):
+    script = """
+        import atexit
+        from tb_plugin_msinsight.collector import shutdown
+        writer = SummaryWriter(logdir)
+        writer.close()
+        atexit.register(record, writer, range(50))
+        # As if that handler were older than the import.
+        atexit.unregister(shutdown._on_exit)
+        atexit.register(shutdown._on_exit)
+    """
+    assert run(script, tmp_path)[0] == 0
+    assert steps_in(tmp_path) == list(range(50))
+
+
 def test_sigterm_is_given_back_by_the_last_close(tmp_path):
     script = """
         first, second = SummaryWriter(logdir), SummaryWriter(logdir)
@@ -219,6 +246,37 @@ def test_threads_that_write_flush_and_close_lose_nothing(tmp_path):
         thread.join()
     writer.close()
     assert [steps_in(tmp_path, name) for name in "abcd"] == [list(range(5000))] * 4
+
+
+def test_a_close_in_the_middle_of_a_write_leaves_later_records_a_thread(tmp_path, monkeypatch):
+    before = set(threading.enumerate())
+    writer = new_writer(tmp_path)
+    start_thread = logwriter._Queue._start
+
+    def overtaken(queue):
+        monkeypatch.undo()
+        started = start_thread(queue)
+        (thread,) = set(threading.enumerate()) - before
+        writer.close()
+        thread.join(60)
+        return started
+
+    monkeypatch.setattr(logwriter._Queue, "_start", overtaken)
+    record(writer, range(5))
+    eventually(lambda: steps_in(tmp_path) == list(range(5)))
+    writer.close()
+
+
+def test_without_threads_the_caller_writes(tmp_path, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    writer = new_writer(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", refuse)
+        record(writer, range(5))
+    assert steps_in(tmp_path) == list(range(5))
+    writer.close()
 
 
 def test_writers_of_one_second_get_a_file_each(tmp_path):
