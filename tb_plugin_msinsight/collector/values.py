@@ -111,14 +111,14 @@ def _on_host(value: Any) -> Any:
         return (tensor.float() if narrow and _dtype(tensor) != "float16" else tensor).numpy(
             force=True
         )
-    if framework == "mindspore" and hasattr(value, "asnumpy"):
+    if hasattr(value, "asnumpy"):
         narrow = "float8" in _dtype(value) or _dtype(value) == "bfloat16"
         return (value.float() if narrow else value).asnumpy()
     return value
 
 
 def _dtype(tensor: Any) -> str:
-    return str(tensor.dtype).rpartition(".")[2].lower()
+    return str(getattr(tensor, "dtype", "")).rpartition(".")[2].lower()
 
 
 def _float(number: Any) -> float:

@@ -112,6 +112,27 @@ def test_the_monitor_prints_the_mean_of_the_first_output(capsys):
     assert capsys.readouterr().out == "epoch: 1 step: 5, loss is 0.25\n"
 
 
+def test_the_monitor_takes_hand_made_arguments_and_tensors(capsys):
+    class Arguments:
+        cur_step_num, batch_num = 5, 50
+
+        @property
+        def net_outputs(self):
+            return SimpleNamespace(asnumpy=lambda: np.array([0, 0.5]))
+
+    LossMonitor().step_end(SimpleNamespace(original_args=Arguments))
+    assert capsys.readouterr().out == "epoch: 1 step: 5, loss is 0.25\n"
+
+
+def test_a_private_function_that_fails_costs_one_warning(tmp_path, operator_calls, caplog):
+    module = sys.modules["mindspore.train.summary.summary_record"]
+    module._get_summary_tensor_data = lambda new_argument: {}
+    train(SummaryCollector(tmp_path, 1, **LOSS_ONLY), operator_calls, 1, 3)
+    run = open_logdir(tmp_path).runs["."]
+    assert (run.scalars["loss/auto"].steps.tolist(), len(run.tensors["t"])) == ([1, 2, 3], 3)
+    assert len(caplog.records) == 1
+
+
 def test_the_monitor_keeps_printing_after_a_roll_back(capsys):
     monitor = LossMonitor(2)
     for step in 1, 2, 3, 4, 5, 6, 3, 4, 5, 6:

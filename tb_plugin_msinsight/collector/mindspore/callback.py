@@ -13,9 +13,22 @@ _NEEDS_ANOTHER_NAME = ("SummaryCollector", "TimeMonitor")
 """`Model.fit` leaves callbacks that are named like its own out of its evaluations."""
 
 
+class _Attributes(Arguments):
+    """A live view of arguments that were put together by hand, as attributes of any kind."""
+
+    def __init__(self, source: object) -> None:
+        self._source = source
+
+    def __missing__(self, name: str) -> Any:
+        return getattr(self._source, name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in dir(self._source) else default
+
+
 def arguments_of(run_context: RunContext) -> Arguments:
     arguments = run_context.original_args()
-    return arguments if isinstance(arguments, dict) else vars(arguments)
+    return arguments if isinstance(arguments, dict) else _Attributes(arguments)
 
 
 @cache

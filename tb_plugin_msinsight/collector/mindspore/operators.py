@@ -91,7 +91,9 @@ class OperatorTap:
             return
         if wait:
             self._wait_for_graphs()
-        compiled = take_compiled()
+        compiled = {}
+        with self._notices.guard(_WHAT):
+            compiled = take_compiled()
         if compiled or eager:
             self._compiled_seen |= bool(compiled)
             with self._notices.guard(_WHAT):
