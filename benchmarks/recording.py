@@ -5,6 +5,7 @@ Each figure comes from a fresh process, and runs from making the recorder until 
 
 import argparse
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def summary_record(package: str, count: str) -> float:
     return statistics.median(once() for _ in range(3))
 
 
-def summary_collector(package: str, frequency: str) -> float:
+def summary_collector(package: str, frequency: str, pairs: str) -> float:
     """Milliseconds that the collector adds to a step of a small MLP in graph mode."""
     import mindspore
     import numpy as np
@@ -78,7 +79,7 @@ def summary_collector(package: str, frequency: str) -> float:
             return (time.perf_counter() - started) / STEPS * 1000
 
     train(recorded=False)
-    return statistics.median(train(True) - train(False) for _ in range(5))
+    return statistics.median(train(True) - train(False) for _ in range(int(pairs)))
 
 
 def import_time(statement: str) -> float:
@@ -94,23 +95,23 @@ def in_fresh_process(trial: Callable[..., float], *arguments: Any) -> float:
     return float(json.loads(output.splitlines()[-1]))
 
 
-def compare(rounds: int) -> None:
+def compare(only: str) -> None:
     everything = f"from {OURS} import *"
     contests = [
-        ("`add_scalar`", "tensorboardX", "µs", add_scalar, rounds,
+        ("`add_scalar`", "tensorboardX", "µs", add_scalar, 3,
          (OURS, 200_000), ("tensorboardX", 20_000)),
         ("`SummaryRecord`, a scalar", "MindSpore", "µs", summary_record, 1,
          (OURS, 50_000), ("mindspore", 3000)),
         ("`SummaryCollector`, a step", "MindSpore", "ms", summary_collector, 1,
-         (OURS, 10), ("mindspore", 10)),
+         (OURS, 10, 21), ("mindspore", 10, 21)),
         ("The same at `collect_freq=1`", "MindSpore", "ms", summary_collector, 1,
-         (OURS, 1), ("mindspore", 1)),
-        ("Importing every recorder", "NumPy", "ms", import_time, rounds,
+         (OURS, 1, 5), ("mindspore", 1, 5)),
+        ("Importing every recorder", "NumPy", "ms", import_time, 21,
          (everything,), ("import numpy",)),
     ]  # fmt: skip
     measure.compile_package()
     rows = []
-    for what, peer, unit, trial, count, *sides in contests:
+    for what, peer, unit, trial, count, *sides in (c for c in contests if re.search(only, c[0])):
         pairs = [[in_fresh_process(trial, *side) for side in sides] for _ in range(count)]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
         ratio = f"{ours / theirs:.3g}"
@@ -122,13 +123,13 @@ def compare(rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", default="", help="a pattern for the rows to measure")
     parser.add_argument("--trial", nargs="+", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.trial:
         print(globals()[args.trial[0]](*args.trial[1:]))
     else:
-        compare(args.rounds)
+        compare(args.only)
 
 
 if __name__ == "__main__":

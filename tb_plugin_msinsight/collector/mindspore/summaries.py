@@ -16,7 +16,7 @@ COLUMNS = 8
 
 def _is_common_tensor(value: Any) -> bool:
     """Whether it is MindSpore's, with 32-bit elements. `Tensor.item` crashes on bfloat16."""
-    return _is_tensor_class(type(value)) and value.itemsize == 4
+    return _is_tensor_class(value.__class__) and value.itemsize == 4
 
 
 @lru_cache(maxsize=64)
@@ -26,7 +26,7 @@ def _is_tensor_class(kind: Any) -> bool:
 
 def number_of(value: Any, tag: str) -> float:
     """`as_float`, with a short cut: `asnumpy` takes a hundred times as long as `item`."""
-    if _is_tensor_class(type(value)) and value.itemsize == 4 and value.size == 1:
+    if _is_tensor_class(value.__class__) and value.itemsize == 4 and value.size == 1:
         return float(value.item())
     return as_float(value, f"The scalar {tag!r}")
 

@@ -77,8 +77,8 @@ def histogram_value(tag: str, array: NDArray[Any]) -> bytes:
             values = values.astype(np.float64)
         unusual = _ALL_FINITE
         if not math.isfinite(total := float(np.add.reduce(values, dtype=np.float64))):
-            tests = enumerate((np.isnan, np.isposinf, np.isneginf), 2)
-            unusual = b"".join(_integer(field, int(test(values).sum())) for field, test in tests)
+            kinds = enumerate((np.isnan(values), values == np.inf, values == -np.inf), 2)
+            unusual = b"".join(_integer(field, int(kind.sum())) for field, kind in kinds)
             values = values[np.isfinite(values)]
             total = float(values.sum(dtype=np.float64))
         spread = _spread(values) + _double(7, total) if values.size else b""
