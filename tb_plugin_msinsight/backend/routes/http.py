@@ -50,8 +50,8 @@ def number_arg(
     return value
 
 
-def find_run(logs: LogDir, request: Request) -> Run:
-    name = text_arg(request, "run")
+def find_run(logs: LogDir, request: Request, argument: str = "run") -> Run:
+    name = text_arg(request, argument)
     run = logs.runs.get(name)
     if run is None:
         raise NotFoundError(f"There is no run {name!r}; api/runs lists the runs.")

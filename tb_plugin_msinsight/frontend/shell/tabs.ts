@@ -1,4 +1,5 @@
 import type { ComponentType } from "preact";
+import { GraphTab } from "../graph/GraphTab";
 import { MetricsTab } from "../metrics/MetricsTab";
 import { OverviewTab } from "../overview/OverviewTab";
 import { t } from "../strings";
@@ -15,4 +16,5 @@ export interface SubTab {
 export const TABS: readonly [SubTab, ...SubTab[]] = [
   { id: "overview", title: t.overview.title, View: OverviewTab },
   { id: "metrics", title: t.metrics.title, View: MetricsTab },
+  { id: "graph", title: t.graph.title, View: GraphTab },
 ];

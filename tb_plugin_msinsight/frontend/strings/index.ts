@@ -1,8 +1,17 @@
 /** Every text that the page shows. Another language is another object of this type. */
+import { graph } from "./en/graph";
 import { media } from "./en/media";
 import { metrics } from "./en/metrics";
 import { overview } from "./en/overview";
 import { scalars } from "./en/scalars";
 import { shell } from "./en/shell";
 
-export const t = { locale: "en", shell, overview, metrics, scalars, media };
+export const t = {
+  locale: "en",
+  shell,
+  overview,
+  metrics,
+  scalars,
+  media,
+  graph,
+};

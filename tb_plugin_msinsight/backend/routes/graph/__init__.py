@@ -1,0 +1,9 @@
+"""The routes of the Graph sub-tab."""
+
+from tb_plugin_msinsight.backend.routes.graph import overlays, picture
+from tb_plugin_msinsight.backend.routes.http import Handler
+
+ROUTES: dict[str, Handler] = {
+    **picture.ROUTES,
+    **overlays.ROUTES,
+}

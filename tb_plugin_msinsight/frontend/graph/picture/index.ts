@@ -1,0 +1,3 @@
+import type { GraphProps } from "../state";
+
+export const Picture = (_props: GraphProps) => null;
