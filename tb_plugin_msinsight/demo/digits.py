@@ -9,7 +9,7 @@ SIZE = 12
 CLASSES = 10
 
 # Rows, then columns: top, upper right, lower right, bottom, lower left, upper left, middle.
-_SEGMENTS = {
+_SEGMENTS: dict[str, tuple[int | slice, int | slice]] = {
     "a": np.s_[1, 3:9],
     "b": np.s_[1:6, 8],
     "c": np.s_[5:11, 8],

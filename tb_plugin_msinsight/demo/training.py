@@ -43,7 +43,7 @@ class Job:
         self.rng = np.random.default_rng(recipe.seed)
         self.network = Network(recipe.hidden, self.rng)
         self._optimizer = Optimizer(recipe.optimizer, recipe.weight_decay)
-        self._train = Digits(*(array[: recipe.train_size] for array in train))
+        self._train = Digits(train.pictures[: recipe.train_size], train.labels[: recipe.train_size])
         self._held_out = held_out
 
     def run(self, directory: Path, story: str = "", until: int | None = None) -> None:

@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -131,7 +132,7 @@ def test_lenet_reads_as_its_author_wrote_it(samples, case):
     scope = first_picture(Drawing(open_logdir(samples / "mindspore" / case).runs["."].graph))
     layers = "conv1 relu pool conv2 relu pool flatten fc1 relu fc2 relu fc3".split()  # noqa: SIM905
     assert labels(scope)[:12] == layers
-    assert edges(scope)[:11] == list(zip(layers[:-1], layers[1:], strict=True))
+    assert edges(scope)[:11] == list(pairwise(layers))
 
 
 def test_resnet_reads_as_its_stages(samples):

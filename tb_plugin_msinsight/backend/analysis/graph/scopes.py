@@ -33,7 +33,7 @@ def describe_scope(drawing: Drawing, group: Group) -> Scope:
             **_describe(drawing, child),
             "operators": int(operators[place]),
             "parameters": int(parameters[place]),
-            "repeat": repeats.get(child, 1),
+            "repeat": repeats.get(child, 1) if isinstance(child, Group) else 1,
         }
         for place, child in enumerate(children)
     ]

@@ -1,7 +1,7 @@
 """Finds the graph that a request is about."""
 
 import threading
-from collections import OrderedDict
+from functools import lru_cache
 
 from werkzeug import Request
 
@@ -11,8 +11,7 @@ from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import NotFoundError
 from tb_plugin_msinsight.model.graph import Graph
 
-_KEPT = 6
-_drawings: OrderedDict[tuple[Graph, bool], Drawing] = OrderedDict()
+_drawing = lru_cache(maxsize=6)(Drawing)
 _building = threading.Lock()
 
 
@@ -30,7 +29,4 @@ def find_drawing(logs: LogDir, request: Request, prefix: str = "") -> Drawing:
     """Simplified, unless `stored=1`. The page's parallel requests share one."""
     key = find_graph(logs, request, prefix), not number_arg(request, "stored", int, low=0, high=1)
     with _building:
-        drawing = _drawings[key] = _drawings.pop(key, None) or Drawing(*key)
-        if len(_drawings) > _KEPT:
-            _drawings.popitem(last=False)
-    return drawing
+        return _drawing(*key)
