@@ -20,6 +20,7 @@ COMMANDS = {
     "stop": "end a server that `start` began",
     "runs": "list the runs in a directory, and what could not be read",
     "export": "write every scalar as CSV, or whole runs as tfevents",
+    "graph": "print a model's layers, or how two models differ",
     "parse_summary": "write the newest MindSpore summary file's scalars and images",
 }
 

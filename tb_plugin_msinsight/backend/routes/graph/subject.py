@@ -27,6 +27,16 @@ def find_graph(logs: LogDir, request: Request, prefix: str = "") -> Graph:
 
 def find_drawing(logs: LogDir, request: Request, prefix: str = "") -> Drawing:
     """Simplified, unless `stored=1`. The page's parallel requests share one."""
-    key = find_graph(logs, request, prefix), not number_arg(request, "stored", int, low=0, high=1)
+    stored = number_arg(request, "stored", int, low=0, high=1)
+    return _drawing(find_graph(logs, request, prefix), simplify=not stored)
+
+
+def simplified_drawing(graph: Graph) -> Drawing:
+    """For answers that do not depend on which drawing is on show."""
+    return _drawing(graph, simplify=True)
+
+
+def _drawing(graph: Graph, simplify: bool) -> Drawing:
+    key = graph, simplify
     with _building:
         return _drawing(*key)
