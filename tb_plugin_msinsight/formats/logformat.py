@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tb_plugin_msinsight.formats.graphs import StoredGraph
 from tb_plugin_msinsight.model import Kind, Record
 
 FieldPath = tuple[int, ...]
@@ -56,3 +57,5 @@ class LogFormat:
     """Decodes the entry of a payload with this kind, position and part, or raises FormatError."""
     scalar_fields: Mapping[FieldPath, tuple[str, ...]] = field(default_factory=dict)
     """Where a scalar's own bytes can lie, and the NumPy types that they can have there."""
+    find_graph: Callable[[bytes, int], StoredGraph | None] = lambda payload, position: None
+    """The graph at this position of a payload, if there is one. Its entry's tag is a `GraphId`."""

@@ -2,15 +2,24 @@
 
 import re
 
+from tb_plugin_msinsight.formats.documents import DocumentFormat
 from tb_plugin_msinsight.formats.filenames import is_side_file
+from tb_plugin_msinsight.formats.graphs import model_file
 from tb_plugin_msinsight.formats.logformat import LogFormat
 from tb_plugin_msinsight.formats.mindspore import lineage, summary
 from tb_plugin_msinsight.formats.tfevents import events
-from tb_plugin_msinsight.model import Kind
 
 LOG_FORMATS = (lineage.FORMAT, events.FORMAT, summary.FORMAT)
+DOCUMENT_FORMATS = (
+    model_file("MindIR", "mindir", lambda name: name.endswith(".mindir")),
+    model_file("ONNX", "onnx", lambda name: name.endswith(".onnx")),
+    model_file(
+        "a MindSpore graph",
+        "anf",
+        lambda name: name.startswith("ms_output") and name.endswith(".pb"),
+    ),
+)
 
-_MODEL_FILE = re.compile(r".*\.mindir|ms_output_.*\.pb")
 _VERSION_FIELD = re.compile(rb"(?:\x09.{8})?(?:\x10\x00)?\x1a.(.*)", re.DOTALL)
 
 _ARCHIVE = "; unpack it into the log directory"
@@ -30,10 +39,11 @@ def log_format(filename: str) -> LogFormat | None:
     return next((candidate for candidate in LOG_FORMATS if candidate.claims(name)), None)
 
 
-def document_kind(filename: str) -> Kind | None:
-    """What a file holds, if it is one document rather than a log of records."""
+def document_format(filename: str) -> DocumentFormat | None:
+    """A file's format, if it is one document rather than a log of records."""
     name = filename.lower()
-    return Kind.GRAPH if _MODEL_FILE.fullmatch(name) and not is_side_file(name) else None
+    claimed = next((candidate for candidate in DOCUMENT_FORMATS if candidate.claims(name)), None)
+    return claimed if claimed and not is_side_file(name) else None
 
 
 def confirm_format(named: LogFormat, first_payload: bytes) -> LogFormat:
@@ -46,11 +56,15 @@ def confirm_format(named: LogFormat, first_payload: bytes) -> LogFormat:
     return named
 
 
+def explain_wrapped(head: bytes) -> str | None:
+    """Says so, if a file is an archive or a pointer to the real one."""
+    return next((why for start, why in _FOREIGN_FILES.items() if head.startswith(start)), None)
+
+
 def explain_foreign(head: bytes) -> str:
     """Says what a file without one intact record seems to be, and what to do about it."""
-    for signature, explanation in _FOREIGN_FILES.items():
-        if head.startswith(signature):
-            return explanation
+    if explanation := explain_wrapped(head):
+        return explanation
     if not head.strip(b"\0"):
         return "it begins with zeros, as after a crash or a full disk; copy it again if you can"
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or not re.search(rb"[\0-\x08]", head):

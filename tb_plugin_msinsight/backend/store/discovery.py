@@ -105,7 +105,7 @@ def printable(path: str) -> str:
 
 
 def _is_ours(filename: str) -> bool:
-    return bool(registry.log_format(filename) or registry.document_kind(filename))
+    return bool(registry.log_format(filename) or registry.document_format(filename))
 
 
 def _add_lone_file(result: Survey, root: Root) -> None:

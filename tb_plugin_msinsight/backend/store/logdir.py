@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tb_plugin_msinsight.backend.store.discovery import Folder, Root, Survey, printable, survey
+from tb_plugin_msinsight.backend.store.documents import Document
 from tb_plugin_msinsight.backend.store.logfile import LogFile
 from tb_plugin_msinsight.backend.store.run import Run
 from tb_plugin_msinsight.formats import registry
@@ -72,8 +73,8 @@ class LogDir:
 
     @property
     def problems(self) -> list[Problem]:
-        files = [file for run in self._runs.copy().values() for file in run.files]
-        problems = [*self._survey_problems, *(p for file in files for p in file.problems)]
+        runs = self._runs.copy().values()
+        problems = [*self._survey_problems, *(p for run in runs for p in run.problems)]
         return sorted(problems, key=lambda problem: (problem.path, problem.offset or 0))
 
     def refresh(self, on_progress: OnProgress | None = None) -> None:
@@ -106,7 +107,7 @@ class LogDir:
         for name, folder in found.folders.items():
             run = self._runs.get(name)
             if run is None or run.path != folder.path:
-                run = self._runs[name] = Run(name, folder.path)
+                run = self._runs[name] = Run(name, folder.path, self._changed)
             self._update_files(run, folder)
             for file in run.files:
                 size = file.unread_bytes(folder.files[file.path])
@@ -116,13 +117,19 @@ class LogDir:
 
     def _update_files(self, run: Run, folder: Folder) -> None:
         known = {file.path: file for file in run.files}
-        if known.keys() | run.documents.keys() == folder.files.keys():
+        if known.keys() | run.documents.keys() == folder.files.keys() and all(
+            document.is_current(folder.files[path]) for path, document in run.documents.items()
+        ):
             return
         files, documents = [], {}
-        for path in folder.files:
+        for path, stamp in folder.files.items():
             name = os.path.basename(path)
-            if kind := registry.document_kind(name):
-                documents[path] = kind
+            if document_format := registry.document_format(name):
+                document = run.documents.get(path)
+                if document is None or not document.is_current(stamp):
+                    document = Document(path, document_format, stamp, run.name)
+                    document.check()
+                documents[path] = document
             elif log_format := registry.log_format(name):
                 files.append(known.get(path) or LogFile(path, log_format, run.name))
         run.files, run.documents = files, documents

@@ -1,21 +1,21 @@
 """Follows one log file. The file is open only while it is being read."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tb_plugin_msinsight.backend.store.contents import Contents
 from tb_plugin_msinsight.backend.store.discovery import Stamp, explain_os_error, printable
+from tb_plugin_msinsight.backend.store.documents import explain_failure
 from tb_plugin_msinsight.formats import registry
+from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.logformat import Event, LogFormat
 from tb_plugin_msinsight.formats.stream.reader import Location, LogReader, read_events
 from tb_plugin_msinsight.formats.stream.scanner import Damage, Source
 from tb_plugin_msinsight.model import FormatError, InsightError, Kind, Problem, Record
 
-logger = logging.getLogger(__name__)
-
 _FINGERPRINT_SIZE = 128
+_CHANGED = "the file has changed since it was read; refresh and retry"
 
 
 class _Reading:
@@ -81,14 +81,8 @@ class LogFile:
                 self._read(source, stamp, advance)
         except FileNotFoundError:
             pass
-        except OSError as error:
-            failure = explain_os_error(error)
-        except MemoryError:
-            failure = "there is not enough memory to read it; open fewer runs at once"
-        except Exception as error:
-            # Whatever one file does, the other runs must still show.
-            logger.debug("Reading %s failed", self.path, exc_info=True)
-            failure = f"reading failed unexpectedly ({error!r}); please report this with the file"
+        except Exception as error:  # noqa: BLE001 - see explain_failure
+            failure = explain_failure(error)
         if failure != self._failure:
             self._failure = failure
             advance(0)
@@ -102,8 +96,17 @@ class LogFile:
         except FormatError as error:
             raise FormatError(f"{path}: at byte {location.offset:,}, {error}") from None
         if not record or record.step != location.step:
-            raise InsightError(f"{path}: the file has changed since it was read; refresh and retry")
+            raise InsightError(f"{path}: {_CHANGED}")
         return record
+
+    def graph(self, location: Location, expected: GraphId) -> StoredGraph:
+        with self._open_for_user() as source:
+            payload = source.payload(location.offset)
+        with suppress(FormatError):
+            graph = self.format.find_graph(payload, location.position) if payload else None
+            if graph and GraphId.of(graph.content, expected.label) == expected:
+                return graph
+        raise InsightError(f"{printable(self.path)}: {_CHANGED}")
 
     def events(self) -> Iterator[tuple[Event, bytes]]:
         """Each good record's contents and payload, in file order, read again from the disk."""

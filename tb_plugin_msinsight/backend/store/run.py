@@ -1,20 +1,23 @@
 """One run: the files of a directory, seen as one."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tb_plugin_msinsight.backend.store.columns import Arrays
+from tb_plugin_msinsight.backend.store.documents import Document
+from tb_plugin_msinsight.backend.store.graphs import Graphs
 from tb_plugin_msinsight.backend.store.logfile import LogFile
 from tb_plugin_msinsight.formats.stream.reader import Location
 from tb_plugin_msinsight.model import (
     Histogram,
     Image,
     Kind,
+    Problem,
     Record,
     RestartMarker,
     Series,
@@ -22,6 +25,9 @@ from tb_plugin_msinsight.model import (
     Text,
     Timeline,
 )
+
+if TYPE_CHECKING:
+    from tb_plugin_msinsight.model.graph import Graph
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -147,15 +153,30 @@ def _series(joined: _Joined) -> Series:
 class Run:
     """A directory that holds records. Its mappings show more after each refresh."""
 
-    def __init__(self, name: str, path: str) -> None:
+    def __init__(self, name: str, path: str, on_change: Callable[["Run"], None]) -> None:
         self.name = name
         self.path = path
         self.files: list[LogFile] = []
         """Its logs, in name order."""
-        self.documents: dict[str, Kind] = {}
+        self.documents: dict[str, Document] = {}
         """Its files that are one document each, such as an exported model, by path."""
         self.version = 0
         """Changes whenever the run's data does."""
+        self.graphs = Graphs(
+            name, lambda: (self.files, self.documents.values()), lambda: on_change(self)
+        )
+        """By the names that the page shows. Listing them decodes none."""
+
+    @property
+    def graph(self) -> "Graph | None":
+        """The last graph that can be read."""
+        return self.graphs.last
+
+    @property
+    def problems(self) -> list[Problem]:
+        logged = [problem for file in self.files for problem in file.problems]
+        documents = [each.problem for each in self.documents.values() if each.problem]
+        return [*logged, *documents, *self.graphs.problems]
 
     @property
     def scalars(self) -> Mapping[str, Series]:
@@ -180,7 +201,7 @@ class Run:
     @property
     def kinds(self) -> set[Kind]:
         logged = {kind for file in self.files for kind in Kind if file.contents.columns[kind]}
-        return logged | set(self.documents.values())
+        return logged | {document.format.kind for document in self.documents.values()}
 
     @property
     def holds_records(self) -> bool:

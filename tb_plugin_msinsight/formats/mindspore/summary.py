@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tb_plugin_msinsight.formats.buckets import Buckets
+from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.images import image_record
 from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
 from tb_plugin_msinsight.formats.mindspore.messages import SUMMARY
@@ -25,12 +26,17 @@ _KINDS = {
 def index_event(payload: bytes) -> Event:
     event = SUMMARY.parse("Event", payload)
     if event.HasField("graph_def"):
-        return Event(event.wall_time, event.step, [Entry(Kind.GRAPH, "")])
+        entry = Entry(Kind.GRAPH, GraphId.of(event.graph_def).tag)
+        return Event(event.wall_time, event.step, [entry])
     return index_summary(event, _list_entries)
 
 
 def load_record(payload: bytes, kind: Kind, position: int, part: int) -> Record:
     return load_value(SUMMARY.parse("Event", payload), _LOADERS, kind, position, part)
+
+
+def find_graph(payload: bytes, position: int) -> StoredGraph:
+    return StoredGraph("anf", SUMMARY.parse("Event", payload).graph_def)
 
 
 def _list_entries(value: Message, tag: str, position: int) -> list[Entry]:
@@ -102,4 +108,5 @@ FORMAT = LogFormat(
     new_indexer=lambda: index_event,
     load=load_record,
     scalar_fields={(5, 1, 3): ("<f4",)},
+    find_graph=find_graph,
 )

@@ -1,6 +1,7 @@
 """Event files. A value is either of an old, fixed sort or a tensor that a plugin gives meaning."""
 
 from tb_plugin_msinsight.formats.filenames import is_side_file
+from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.images import image_record
 from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
@@ -10,7 +11,8 @@ from tb_plugin_msinsight.formats.tfevents.messages import EVENTS, SESSION_START
 from tb_plugin_msinsight.formats.tfevents.tensors import Layout
 from tb_plugin_msinsight.model import FormatError, Histogram, Image, Kind, Record, Tensor, Text
 
-_GRAPH_PLUGINS = {b"graph_keras_model", b"graph_run_metadata_graph"}
+_KERAS_PLUGIN = b"graph_keras_model"
+_GRAPH_PLUGINS = {_KERAS_PLUGIN, b"graph_run_metadata_graph"}
 _SKIPPED_PLUGINS = {
     b"audio",
     b"custom_scalars",
@@ -33,7 +35,8 @@ class _Indexer:
         what = event.WhichOneof("what")
         if what == "summary":
             return index_summary(event, self._list_entries)
-        entries = [Entry(Kind.GRAPH, "")] if what in ("graph_def", "meta_graph_def") else []
+        graph = _graph_of_event(event)
+        entries = [Entry(Kind.GRAPH, GraphId.of(graph.content).tag)] if graph else []
         restart = what == "session_log" and event.session_log.status == SESSION_START
         return Event(event.wall_time, event.step, entries, restart)
 
@@ -60,6 +63,9 @@ class _Indexer:
         if _is_scalar(layout, own_plugin):
             number = float(tensors.decode_numbers(value.tensor, layout).item())
             return [Entry(Kind.SCALAR, tag, position, 0, number)]
+        if plugin in _GRAPH_PLUGINS:
+            graph = _graph_of_value(value)
+            return [Entry(Kind.GRAPH, GraphId.of(graph.content, tag).tag, position)] if graph else []
         kind, parts = _tensor_contents(value.tensor, layout, plugin)
         return [Entry(kind, tag, position, part) for part in range(parts)]
 
@@ -82,8 +88,6 @@ def _tensor_contents(tensor: Message, layout: Layout, plugin: bytes) -> tuple[Ki
         return Kind.TEXT, 1
     if plugin == b"hparams":
         return Kind.HPARAMS, 1
-    if plugin in _GRAPH_PLUGINS:
-        return Kind.GRAPH, 1
     return Kind.TENSOR, 0 if plugin in _SKIPPED_PLUGINS else 1
 
 
@@ -97,6 +101,28 @@ def _count_images(tensor: Message, layout: Layout) -> int:
 
 def load_record(payload: bytes, kind: Kind, position: int, part: int) -> Record:
     return load_value(EVENTS.parse("Event", payload), _LOADERS, kind, position, part)
+
+
+def find_graph(payload: bytes, position: int) -> StoredGraph | None:
+    event = EVENTS.parse("Event", payload)
+    values = event.summary.value
+    return _graph_of_value(values[position]) if position < len(values) else _graph_of_event(event)
+
+
+def _graph_of_event(event: Message) -> StoredGraph | None:
+    if event.HasField("meta_graph_def"):
+        return StoredGraph("graphdef", EVENTS.parse("MetaGraphDef", event.meta_graph_def).graph_def)
+    return StoredGraph("graphdef", event.graph_def) if event.HasField("graph_def") else None
+
+
+def _graph_of_value(value: Message) -> StoredGraph | None:
+    """A Keras model's JSON, or the functions that `tf.summary.trace_export` saw run."""
+    content = b"".join(value.tensor.string_val[:1])
+    if content.startswith(b"{") or value.metadata.plugin_data.plugin_name == _KERAS_PLUGIN:
+        return StoredGraph("keras", content)
+    traced = EVENTS.parse("RunMetadata", content).function_graphs
+    largest = max((each.pre_optimization_graph for each in traced), key=len, default=b"")
+    return StoredGraph("graphdef", largest) if largest else None
 
 
 def _tensor_of(value: Message) -> tuple[Message, Layout]:
@@ -163,4 +189,5 @@ FORMAT = LogFormat(
         (5, 1, 8, 5): ("<f4",),
         (5, 1, 8, 6): ("<f8",),
     },
+    find_graph=find_graph,
 )

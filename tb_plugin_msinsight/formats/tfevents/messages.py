@@ -18,6 +18,12 @@ EVENTS = Schema(
         9 meta_graph_def bytes oneof=what
     SessionLog
         1 status int32
+    MetaGraphDef
+        2 graph_def bytes
+    RunMetadata
+        4 function_graphs FunctionGraphs[]
+    FunctionGraphs
+        2 pre_optimization_graph bytes
     Summary
         1 value Value[]
     Value
