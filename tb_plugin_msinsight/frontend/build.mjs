@@ -9,6 +9,7 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 /** Output name to source. A worker is one more line. */
 const entryPoints = {
   index: here("index.tsx"),
+  layout: here("graph/picture/layout/worker.ts"),
 };
 const outdir = here("../static");
 

@@ -3,6 +3,7 @@ import { graph } from "./en/graph";
 import { media } from "./en/media";
 import { metrics } from "./en/metrics";
 import { overview } from "./en/overview";
+import { picture } from "./en/picture";
 import { scalars } from "./en/scalars";
 import { shell } from "./en/shell";
 
@@ -14,4 +15,5 @@ export const t = {
   scalars,
   media,
   graph,
+  picture,
 };

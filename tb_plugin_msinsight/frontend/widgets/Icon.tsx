@@ -19,6 +19,7 @@ const PATHS = {
   pause: "M8 5v14M16 5v14",
   pin: "M8 4h8M9.5 4v6L6.5 14h11l-3-4V4zM12 14v7",
   play: "M8 5l11 7-11 7z",
+  remove: "M5 12h14",
   reset: "M5 4v5h5M5.5 9A7.5 7.5 0 1 1 5 14.5",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5L20 20",
   settings: "M4 7h16M4 17h16M9 4v6M15 14v6",

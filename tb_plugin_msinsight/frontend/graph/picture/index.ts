@@ -1,3 +1,1 @@
-import type { GraphProps } from "../state";
-
-export const Picture = (_props: GraphProps) => null;
+export { Picture } from "./Picture";
