@@ -1,13 +1,24 @@
 import { useMemo } from "preact/hooks";
 import { type GraphQuery, getGraphNames, getOutline } from "../api/graph";
+import { getPipelineRuns } from "../api/pipeline";
 import type { RunInfo } from "../api/runs";
 import { useRequest } from "../hooks";
+import { runs } from "../state/runs";
 import { stringCodec, urlSignal } from "../state/url";
 import { t } from "../strings";
 import { ErrorBoundary, Notice, Segmented } from "../widgets";
 import { PANELS } from "./panels";
 import { Picture } from "./picture";
-import { chosenGraph, type GraphProps, runsWithGraphs, shownRun, stored } from "./state";
+import { PipelineOnly } from "./pipeline/PipelineOnly";
+import {
+  chosenGraph,
+  type GraphProps,
+  holdsGraph,
+  pipelineRuns,
+  runsWithGraphs,
+  shownRun,
+  stored,
+} from "./state";
 import { Toolbar } from "./Toolbar";
 import "./graph.css";
 
@@ -15,8 +26,24 @@ const panelId = urlSignal("panel", "details", stringCodec);
 
 export function GraphTab() {
   const run = shownRun.value;
-  if (run) return <RunGraphs key={run.name} run={run} />;
+  const looking = usePipelineRuns();
+  if (run && holdsGraph(run)) return <RunGraphs key={run.name} run={run} />;
+  if (run) return <PipelineOnly run={run.name} />;
+  if (looking) return <Notice>{t.graph.loading}</Notice>;
   return <Notice>{runsWithGraphs.value.length ? t.graph.noneSelected : t.graph.none}</Notice>;
+}
+
+/** Keeps `pipelineRuns` current for the runs without a graph; true until it first is. */
+function usePipelineRuns(): boolean {
+  const unsure = runs.value.filter((run) => !holdsGraph(run) && run.kinds.includes("hparams"));
+  const { data, error } = useRequest(
+    async (signal) => {
+      pipelineRuns.value = new Set(unsure.length ? await getPipelineRuns(signal) : []);
+      return true;
+    },
+    [JSON.stringify(unsure.map((run) => [run.name, run.version]))],
+  );
+  return !data && !error;
 }
 
 function RunGraphs({ run }: { run: RunInfo }) {

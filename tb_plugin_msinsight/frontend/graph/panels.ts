@@ -1,4 +1,8 @@
 import type { ComponentType } from "preact";
+import { t } from "../strings";
+import { DetailsPanel } from "./details/DetailsPanel";
+import { PipelinePanel } from "./pipeline/PipelinePanel";
+import { SearchPanel } from "./search/SearchPanel";
 import type { GraphProps } from "./state";
 
 export interface Panel {
@@ -11,4 +15,8 @@ export interface Panel {
 }
 
 /** The panels beside the picture: details, search, layers, compare and pipeline, in that order. */
-export const PANELS: readonly Panel[] = [];
+export const PANELS: readonly Panel[] = [
+  { id: "details", title: t.inspect.details, View: DetailsPanel },
+  { id: "search", title: t.inspect.search, View: SearchPanel },
+  { id: "pipeline", title: t.inspect.pipeline, View: PipelinePanel },
+];

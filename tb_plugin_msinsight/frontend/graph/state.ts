@@ -10,11 +10,16 @@ export interface GraphProps {
   outline: Outline;
 }
 
-const holdsGraph = (run: { kinds: string[] }) => run.kinds.includes("graphs");
+export const holdsGraph = (run: { kinds: string[] }) => run.kinds.includes("graphs");
 
 /** Any run's graph can be compared with; only a selected run's is shown. */
 export const runsWithGraphs = computed(() => runs.value.filter(holdsGraph));
-export const shownRuns = computed(() => selectedRuns.value.filter(holdsGraph));
+/** The names of the runs that record a data pipeline, which shows even without a graph. */
+export const pipelineRuns = signal<ReadonlySet<string>>(new Set());
+export const shownRuns = computed(() => [
+  ...selectedRuns.value.filter(holdsGraph),
+  ...selectedRuns.value.filter((run) => !holdsGraph(run) && pipelineRuns.value.has(run.name)),
+]);
 
 const chosenRun = urlSignal("graphRun", "", stringCodec);
 /** Empty for the run's last graph. */
@@ -28,7 +33,7 @@ export const shownRun = computed(
 /** The id of the selected node or group; empty for none. */
 export const selected = urlSignal("node", "", stringCodec);
 /** The ids of the open groups with commas between them; `null` for those of the first picture. */
-export const opened = urlSignal<string | null>("open", null, {
+export const opened = urlSignal<string | null>("scopes", null, {
   encode: (value) => value || "-",
   decode: (text) => (text === "-" ? "" : text),
 });

@@ -1,5 +1,6 @@
 /** Every text that the page shows. Another language is another object of this type. */
 import { graph } from "./en/graph";
+import { inspect } from "./en/inspect";
 import { media } from "./en/media";
 import { metrics } from "./en/metrics";
 import { overview } from "./en/overview";
@@ -15,5 +16,6 @@ export const t = {
   scalars,
   media,
   graph,
+  inspect,
   picture,
 };

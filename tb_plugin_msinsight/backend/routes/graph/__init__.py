@@ -1,11 +1,20 @@
 """The routes of the Graph sub-tab."""
 
-from tb_plugin_msinsight.backend.routes.graph import compare, layers, overlays, picture
+from tb_plugin_msinsight.backend.routes.graph import (
+    compare,
+    inspect,
+    layers,
+    overlays,
+    picture,
+    pipeline,
+)
 from tb_plugin_msinsight.backend.routes.http import Handler
 
 ROUTES: dict[str, Handler] = {
     **picture.ROUTES,
     **overlays.ROUTES,
+    **inspect.ROUTES,
+    **pipeline.ROUTES,
     **layers.ROUTES,
     **compare.ROUTES,
 }
