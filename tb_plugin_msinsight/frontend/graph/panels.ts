@@ -1,6 +1,8 @@
 import type { ComponentType } from "preact";
 import { t } from "../strings";
+import { ComparePanel } from "./compare/ComparePanel";
 import { DetailsPanel } from "./details/DetailsPanel";
+import { LayersPanel } from "./layers/LayersPanel";
 import { PipelinePanel } from "./pipeline/PipelinePanel";
 import { SearchPanel } from "./search/SearchPanel";
 import type { GraphProps } from "./state";
@@ -18,5 +20,7 @@ export interface Panel {
 export const PANELS: readonly Panel[] = [
   { id: "details", title: t.inspect.details, View: DetailsPanel },
   { id: "search", title: t.inspect.search, View: SearchPanel },
+  { id: "layers", title: t.layers.title, View: LayersPanel, wide: true },
+  { id: "compare", title: t.compare.title, View: ComparePanel },
   { id: "pipeline", title: t.inspect.pipeline, View: PipelinePanel },
 ];

@@ -1,4 +1,5 @@
 /** Every text that the page shows. Another language is another object of this type. */
+import { compare, layers } from "./en/compare";
 import { graph } from "./en/graph";
 import { inspect } from "./en/inspect";
 import { media } from "./en/media";
@@ -16,6 +17,8 @@ export const t = {
   scalars,
   media,
   graph,
+  layers,
+  compare,
   inspect,
   picture,
 };
