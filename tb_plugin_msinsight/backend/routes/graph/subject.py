@@ -11,7 +11,7 @@ from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import NotFoundError
 from tb_plugin_msinsight.model.graph import Graph
 
-_drawing = lru_cache(maxsize=6)(Drawing)
+_cached_drawing = lru_cache(maxsize=6)(Drawing)
 _building = threading.Lock()
 
 
@@ -39,4 +39,4 @@ def simplified_drawing(graph: Graph) -> Drawing:
 def _drawing(graph: Graph, simplify: bool) -> Drawing:
     key = graph, simplify
     with _building:
-        return _drawing(*key)
+        return _cached_drawing(*key)
