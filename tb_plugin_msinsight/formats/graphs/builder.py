@@ -53,7 +53,7 @@ class Builder:
         known = self.values.get
 
         def other(key: str) -> Input:
-            found = self.values[key] = interpret(key) or self.missing(key)
+            found = self.values[key] = interpret(key) or self.missing(key, key)
             return found
 
         for node, sources in zip(self.nodes, self._sources, strict=False):
@@ -64,10 +64,10 @@ class Builder:
             results = tuple(known(key) or other(key) for key in function.results)
             self._wire(self.nodes[caller], given[caller], function, first, results)
 
-    def missing(self, key: str) -> Input:
+    def missing(self, key: str, name: str) -> Input:
         """A stand-in for what no node provides."""
         self.values[key] = Input(len(self.nodes))
-        self.nodes.append(Node(key, role=Role.MISSING, note="missing"))
+        self.nodes.append(Node(name, role=Role.MISSING, note="missing"))
         return self.values[key]
 
     def graph(self, name: str, source: str) -> Graph:
