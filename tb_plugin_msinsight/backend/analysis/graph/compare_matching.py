@@ -5,7 +5,7 @@ downstream of it. Above one changed layer the first digest agrees, and below it 
 What is left is tried again with labels that say less, and pairs spread to their neighbours.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from tb_plugin_msinsight.backend.analysis.graph.compare_sides import Part
 
@@ -37,6 +37,8 @@ _LABELS: tuple[_Key, ...] = (
 def match(first: list[Part], second: list[Part]) -> None:
     """Sets `twin` and `pair` on the parts that have a match."""
     matcher = _Matcher(first, second)
+    if len(first) == len(second):
+        matcher.by_wiring()
     for _ in range(2):
         for label in _LABELS:
             matcher.by_surroundings(label)
@@ -51,10 +53,17 @@ class _Matcher:
         self._left, self._right = first, second
         self._pairs = 0
 
+    def by_wiring(self) -> None:
+        """Where all types upstream and downstream agree, no setting can mislead."""
+        if not (labels := self._labels(lambda _: None)):
+            return
+        above, below = _digests(labels, _sources), _digests(labels, _users_in_phase)
+        self._unique(lambda part: (above[part], below[part]))
+
     def by_surroundings(self, label: _Key) -> None:
-        labels = self._labels(label)
-        above = _digests(labels, lambda part: part.sources)
-        below = _digests(labels, _users_in_phase)
+        if not (labels := self._labels(label)):
+            return
+        above, below = _digests(labels, _sources), _digests(labels, _users_in_phase)
         both = {part: hash((above[part], below[part])) for part in labels}
         self._spread(self._unique(both.get), both.get)
         self._break_ties(both.get)
@@ -64,7 +73,8 @@ class _Matcher:
 
     def by_label(self, label: _Key) -> None:
         """Finds what has moved, or lies between two changes."""
-        labels = self._labels(label)
+        if not (labels := self._labels(label)):
+            return
         self._spread(self._unique(lambda part: (labels[part], _path(part))), labels.get)
         self._spread(self._unique(labels.get), labels.get)
 
@@ -75,12 +85,13 @@ class _Matcher:
         return self._pairs > before
 
     def _labels(self, label: _Key) -> dict[Part, int]:
-        """Of the parts that are still single, if both graphs have some."""
+        """Of the parts that are still single; none if the graphs have no label in common."""
         self._left, self._right = _single(self._left), _single(self._right)
-        parts = self._left + self._right if self._left and self._right else []
-        if not parts:
-            self._left, self._right = [], []
-        return {p: hash((p.node.phase, p.node.role, p.node.op, label(p))) for p in parts}
+        left, right = (
+            {p: hash((p.node.phase, p.node.role, p.node.op, label(p))) for p in parts}
+            for parts in (self._left, self._right)
+        )
+        return {} if set(left.values()).isdisjoint(right.values()) else left | right
 
     def _link(self, left: Part, right: Part) -> Part:
         self._pairs += 1
@@ -106,7 +117,7 @@ class _Matcher:
                     paired.append(self._link(a, b))
             mine, theirs = _single_users(left, key), _single_users(right, key)
             for place, users in mine.items():
-                others = theirs.get(place, ())
+                others = theirs.get(place, [])
                 if len(users) == len(others) == 1 and not users[0].twin and not others[0].twin:
                     paired.append(self._link(users[0], others[0]))
 
@@ -125,12 +136,12 @@ def _single(parts: Iterable[Part]) -> list[Part]:
     return [part for part in parts if not part.twin]
 
 
-def _single_users(part: Part, key: _Key) -> dict[Hashable, Sequence[Part]]:
+def _single_users(part: Part, key: _Key) -> dict[Hashable, list[Part]]:
     found: dict[Hashable, list[Part]] = {}
     for user, place in part.users:
         if not user.twin:
             found.setdefault((key(user), place, user.sources[place][1]), []).append(user)
-    return {**found}
+    return found
 
 
 def _alike(
@@ -156,6 +167,10 @@ def _place(part: Part) -> Hashable:
     return part.node.phase, part.node.role, *around
 
 
+def _sources(part: Part) -> list[tuple[Part, int]]:
+    return part.sources
+
+
 def _users_in_phase(part: Part) -> list[tuple[Part, int]]:
     """Through the gradients, one change would lie downstream of the whole forward pass."""
     return [link for link in part.users if link[0].node.phase is part.node.phase]
@@ -169,7 +184,7 @@ def _digests(labels: dict[Part, int], links: _Links) -> dict[Part, int]:
     def digest(part: Part) -> int:
         # Sources have an order and users have none, but each user's link tells its place.
         near = [(other.pair or digests[other], number) for other, number in leads[part]]
-        return hash((labels[part], *(near if leads[part] is part.sources else sorted(near))))
+        return hash((labels[part], *(near if links is _sources else sorted(near))))
 
     waiting = dict.fromkeys(labels, 0)
     dependants: dict[Part, list[Part]] = {}

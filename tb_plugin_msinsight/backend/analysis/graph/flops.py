@@ -163,31 +163,41 @@ _FAMILIES: list[tuple[_Rule, str]] = [
     (_pooling, "maxpool avgpool averagepool maxpoolwithindices maxpoolwithargmax"),
     (
         _per_input(1),
-        "adaptiveavgpool adaptivemaxpool globalaveragepool globalmaxpool sum mean prod max min "
-        "amax amin argmax argmin cumsum reducesum reducemean reducemax reducemin reduceprod",
+        (
+            "adaptiveavgpool adaptivemaxpool globalaveragepool globalmaxpool sum mean prod max "
+            "min amax amin argmax argmin cumsum reducesum reducemean reducemax reducemin "
+            "reduceprod"
+        ),
     ),
     (
         _per_input(5),
-        "batchnorm fusedbatchnorm fusedbatchnormex batchnormalization nativebatchnorm layernorm "
-        "layernormalization nativelayernorm groupnorm groupnormalization instancenorm rmsnorm "
-        "instancenormalization softmax logsoftmax crossentropy crossentropyloss "
-        "softmaxcrossentropywithlogits sparsesoftmaxcrossentropywithlogits",
+        (
+            "batchnorm fusedbatchnorm fusedbatchnormex batchnormalization nativebatchnorm "
+            "layernorm layernormalization nativelayernorm groupnorm groupnormalization "
+            "instancenorm rmsnorm instancenormalization softmax logsoftmax crossentropy "
+            "crossentropyloss softmaxcrossentropywithlogits sparsesoftmaxcrossentropywithlogits"
+        ),
     ),
     (
         _per_output(1),
-        "add radd iadd biasadd sub rsub isub mul muls rmul imul div truediv rtruediv realdiv neg "
-        "abs pow square squareddifference sqrt rsqrt reciprocal exp log erf sin cos maximum "
-        "minimum clip clamp clipbyvalue relu relu6 leakyrelu prelu elu selu gelu fastgelu silu "
-        "swish mish sigmoid tanh softplus hardtanh hardswish hswish hardsigmoid hsigmoid dropout "
-        "where select maskedfill equal notequal greater greaterequal less lessequal",
+        (
+            "add radd iadd biasadd sub rsub isub mul muls rmul imul div truediv rtruediv realdiv "
+            "neg abs pow square squareddifference sqrt rsqrt reciprocal exp log erf sin cos "
+            "maximum minimum clip clamp clipbyvalue relu relu6 leakyrelu prelu elu selu gelu "
+            "fastgelu silu swish mish sigmoid tanh softplus hardtanh hardswish hswish hardsigmoid "
+            "hsigmoid dropout where select maskedfill equal notequal greater greaterequal less "
+            "lessequal"
+        ),
     ),
     (
         _free,
-        "reshape view flatten unflatten squeeze unsqueeze expanddims expand broadcastto tile "
-        "repeat transpose permute t contiguous clone detach identity stopgradient cast to float "
-        "concat cat stack pack unstack unpack unbind split chunk slice stridedslice getitem "
-        "narrow gather resourcegather embedding pad shape size onehot zeros ones zeroslike "
-        "oneslike fill constantofshape range arange numtotensor int output return",
+        (
+            "reshape view flatten unflatten squeeze unsqueeze expanddims expand broadcastto tile "
+            "repeat transpose permute t contiguous clone detach identity stopgradient cast to "
+            "float concat cat stack pack unstack unpack unbind split chunk slice stridedslice "
+            "getitem narrow gather resourcegather embedding pad shape size onehot zeros ones "
+            "zeroslike oneslike fill constantofshape range arange numtotensor int output return"
+        ),
     ),
 ]
 _RULES = {name: rule for rule, names in _FAMILIES for name in names.split()}

@@ -80,7 +80,8 @@ class Names:
 
     def __init__(self, drawing: Drawing) -> None:
         self._drawing = drawing
-        self._prefixes = dict.fromkeys(_wrappers(drawing), "")
+        wrappers = _wrappers(drawing)
+        self._prefixes = dict.fromkeys([*wrappers, *_backbone(drawing, wrappers[-1])], "")
         for group in drawing.groups:
             if group.parent and group not in self._prefixes:
                 own = "" if group.kind == "page" else f"{group.label}."
@@ -113,6 +114,13 @@ def _wrappers(drawing: Drawing) -> list[Group]:
     return found
 
 
+def _backbone(drawing: Drawing, top: Group) -> list[Group]:
+    """The model beside its loss. It goes by its class, since the author gave it no name."""
+    groups = (part for part in _parts(drawing, top) if isinstance(part, Group))
+    unnamed = [group for group in groups if group.label == group.type]
+    return unnamed if len(unnamed) == 1 else []
+
+
 def _layers(drawing: Drawing) -> Iterator[Item]:
     stack = _parts(drawing, _wrappers(drawing)[-1])[::-1]
     while stack:
@@ -121,7 +129,9 @@ def _layers(drawing: Drawing) -> Iterator[Item]:
             yield item
             continue
         parts = _parts(drawing, item)
-        if item.kind == "page" or any(isinstance(part, Group) for part in parts):
+        # An operator that is all of a module stands in its parent, without a group of its own.
+        modules = {drawing.graph.nodes[p].module if isinstance(p, int) else None for p in parts}
+        if item.kind == "page" or None in modules or len(modules) > 1:
             stack += reversed(parts)
         elif parts:
             yield item

@@ -93,7 +93,7 @@ function Result(props: { query: GraphQuery; baseline: Baseline; version: number 
   useEffect(() => {
     const channels = (Object.keys(COLORS) as (keyof typeof COLORS)[])
       .filter((name) => counts?.[name])
-      .map((name) => ({ name, label: t.compare.statuses[name], color: COLORS[name] }));
+      .map((name) => ({ name, label: t.compare.marks[name], color: COLORS[name] }));
     if (!channels.length) return undefined;
     const own = { overlay: { name: "compare", params: baseline }, channels, fade: false };
     marking.value = own;

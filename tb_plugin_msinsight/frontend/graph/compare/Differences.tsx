@@ -54,7 +54,8 @@ function Entry({ difference }: { difference: Difference }) {
       onClick={() => reveal(`n${position}`)}
     >
       <span>
-        {t.compare.statuses[status]} <strong>{name}</strong> <span class="muted">{type}</span>
+        <span class="compare-status muted">{t.compare.statuses[status]}</span>{" "}
+        <strong>{name}</strong> <span class="muted">{type}</span>
       </span>
       {!changes.length && <span class="muted">{shape}</span>}
       {changes.map(({ kind, key, a, b }) => (

@@ -15,10 +15,9 @@ const compact = new Intl.NumberFormat(t.locale, {
   maximumSignificantDigits: 3,
 });
 
-/** With SI prefixes, as FLOPs are quoted: `4.1G`. */
 function flopsText({ flops, unknown }: Cost): string {
   if (flops === null) return t.layers.unknownValue;
-  const text = compact.format(flops).replace("B", "G");
+  const text = compact.format(flops);
   return unknown ? t.layers.atLeast(text) : text;
 }
 

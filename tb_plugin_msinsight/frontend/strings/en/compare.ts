@@ -35,7 +35,8 @@ export const compare = {
   identical: "No differences: the same operators, wiring, attributes and shapes.",
   unrelated: (shared: number) =>
     `These are different models: only ${Math.round(shared * 100)}% of the forward pass matches.`,
-  statuses: { added: "Added", removed: "Removed", changed: "Changed", follows: "Follows" },
+  statuses: { added: "Added", removed: "Removed", changed: "Changed" },
+  marks: { added: "Added", removed: "Removed after it", changed: "Changed", follows: "Follows" },
   kinds: {
     type: "type",
     attribute: "attribute",
