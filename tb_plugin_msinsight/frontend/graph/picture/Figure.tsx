@@ -45,8 +45,8 @@ export function Figure({ sight: { boxes, wires, detailed }, paint, cursor }: Pro
         font-size={10.5}
         fill={theme.muted}
         stroke={theme.surface}
-        stroke-width={2.5}
-        stroke-opacity={0.8}
+        stroke-width={3.5}
+        stroke-opacity={0.9}
         stroke-linejoin="round"
         paint-order="stroke"
       >
@@ -102,7 +102,7 @@ function curve(wire: Wire): string {
     .map(({ x, y }, index) => {
       const last = points[index - 1];
       if (!last) return `M${spell(x, y)}`;
-      if (last.x === x) return `L${spell(x, y)}`;
+      if (Math.abs(last.x - x) < 0.1) return `L${spell(x, y)}`;
       const [midX, midY] = [(last.x + x) / 2, (last.y + y) / 2];
       return wire.sideways
         ? `C${spell(midX, last.y)} ${spell(midX, y)} ${spell(x, y)}`

@@ -53,12 +53,12 @@ export function Picture(graph: GraphProps) {
         <IconButton icon="image" label={t.picture.savePng} onClick={save(exportPng)} />
       </div>
       <div class="picture-stage">
-        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes its own keys */}
         <div
           ref={element}
           class="picture-canvas"
           role="application"
           aria-label={t.picture.keys}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes its own keys
           tabIndex={0}
           {...controls}
         >

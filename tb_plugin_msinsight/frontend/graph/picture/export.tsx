@@ -8,15 +8,13 @@ import type { Paint } from "./paint";
 import type { Scene } from "./scene";
 
 const MARGIN = 20;
-/** Room for the labels of the rightmost wires. */
-const OVERHANG = 70;
 /** Within what every browser's canvas can hold. */
 const PNG = { scale: 2, side: 16_000, pixels: 16_000_000 };
 
 function standalone(scene: Scene, paint: Paint, title: string) {
   const legend = legendSize(paint);
   const left = legend.width + 2 * MARGIN;
-  const width = Math.ceil(left + scene.width + OVERHANG);
+  const width = Math.ceil(left + scene.width + MARGIN);
   const height = Math.ceil(Math.max(scene.height, legend.height) + 2 * MARGIN);
   const sight = { boxes: [...scene.boxes.values()], wires: scene.wires, detailed: true };
   const host = document.createElement("div");

@@ -80,7 +80,7 @@ function tinted({ surface }: Theme, index: number): Swatch {
 }
 
 function byFamily(theme: Theme, items: Item[]): Scheme {
-  const present = new Set(items.map(familyOf));
+  const present = new Set(items.filter(({ kind }) => kind !== "phase").map(familyOf));
   return {
     swatch: (item) => tinted(theme, FAMILY_COLORS.get(familyOf(item)) ?? GREY),
     tags: () => [],

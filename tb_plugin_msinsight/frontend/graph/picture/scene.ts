@@ -1,9 +1,12 @@
 /** Everything that is open, flat and in the picture's own coordinates. */
 import type { Edge, Item } from "../../api/graph";
 import { t } from "../../strings";
-import { type Face, HEADING } from "./face";
+import { type Face, HEADING, textWidth } from "./face";
 import { boundsOf, overlaps, type Point, type Rect, type Size } from "./geometry";
-import type { Sheet } from "./sheets";
+import { CONTENT_TOP, type Sheet } from "./sheets";
+
+/** In one scope. */
+const MOST_LABELS = 800;
 
 export interface Box extends Rect {
   item: Item;
@@ -43,7 +46,7 @@ export function sceneOf(root: Sheet): Scene {
       scene.boxes.set(box.item.id, box);
       if (!inside) return;
       const margin = (box.width - inside.arrangement.width) / 2;
-      queue.push([inside, { x: x + margin, y: y + HEADING }, box]);
+      queue.push([inside, { x: x + margin, y: y + CONTENT_TOP }, box]);
     });
     addWires(scene, sheet, origin);
   }
@@ -53,6 +56,7 @@ export function sceneOf(root: Sheet): Scene {
 const moved = (point: Point, by: Point) => ({ x: point.x + by.x, y: point.y + by.y });
 
 function addWires(scene: Scene, { scope, arrangement }: Sheet, origin: Point): void {
+  const taken: Rect[] = [];
   const written = new Map<string, Set<string>>();
   /** For each group aside, the one wire into it that always shows: from the end of the pass. */
   const feeds = new Map<Box, { wire: Wire; depth: number }>();
@@ -67,25 +71,35 @@ function addWires(scene: Scene, { scope, arrangement }: Sheet, origin: Point): v
     if (!sideways) {
       const texts = written.get(edge.from) ?? new Set();
       written.set(edge.from, texts);
-      wire.label = labelOf(wire, texts);
+      wire.label = labelOf(wire, texts, taken);
     } else if (to.item.kind === "phase") {
       const depth = from.y + from.height;
       if (depth >= (feeds.get(to)?.depth ?? 0)) feeds.set(to, { wire, depth });
     }
   });
   for (const { wire } of feeds.values()) wire.shy = false;
+  for (const { x, width } of taken) scene.width = Math.max(scene.width, x + width);
 }
 
-/** A box's first label stands where its wires leave it, and is not repeated on each of them. */
-function labelOf({ edge, points }: Wire, written: Set<string>): Wire["label"] {
+/**
+ * A box's first label stands where its wires leave it, and is not repeated on each of them.
+ * A label that would cover one in `taken` goes to the wire's other end, or is left out.
+ */
+function labelOf({ edge, points }: Wire, written: Set<string>, taken: Rect[]): Wire["label"] {
   const text = edge.tensors > 1 ? t.picture.tensors(edge.tensors) : edge.shape;
   const [start, end] = [points[0], points.at(-1)];
-  if (!text || written.has(text) || !start || !end) return undefined;
+  if (!text || written.has(text) || !start || !end || taken.length >= MOST_LABELS) return undefined;
+  const size = { width: textWidth(text, "detail"), height: 9 };
+  const [upper, lower] = start.y < end.y ? [start, end] : [end, start];
+  const spots = [
+    { ...size, x: upper.x + 7, y: upper.y + 13 },
+    { ...size, x: lower.x + 7, y: lower.y - 5 },
+  ];
+  const free = spots.find((spot) => !taken.some((other) => overlaps(spot, other)));
+  if (!free) return undefined;
   written.add(text);
-  if (end.y < start.y) return { text, x: start.x + 18, y: start.y - 5 };
-  return written.size === 1
-    ? { text, x: start.x + 7, y: start.y + 13 }
-    : { text, x: end.x + 7, y: end.y - 5 };
+  taken.push(free);
+  return { text, x: free.x, y: free.y };
 }
 
 function across(from: Box, to: Box): Point[] {

@@ -8,7 +8,8 @@ import { arrangeInWorker } from "./layout/client";
 import type { Arrangement } from "./layout/types";
 
 /** Between an open scope's frame and its contents. */
-export const INSET = 9;
+const INSET = 9;
+export const CONTENT_TOP = HEADING + 5;
 const KEPT_LAYOUTS = 1000;
 const SCOPES_PER_REQUEST = 250;
 /** How many scopes that are alone in their parent open along with it. */
@@ -105,7 +106,7 @@ function framed(item: Item, inside: Sheet): Block {
     face,
     inside,
     width: Math.max(face.width, width + 2 * INSET),
-    height: HEADING + height + INSET,
+    height: CONTENT_TOP + height + INSET,
   };
 }
 

@@ -44,7 +44,7 @@ export function useView(graph: GraphProps, screen: Size): View {
   const [target, setTarget] = useState<{ id: string }>();
   /** The scope that stays put in the next layout. */
   const anchor = useRef("");
-  /** The scene that the camera was last set for; none to start afresh. */
+  /** The scene that the camera was last set for. */
   const shown = useRef<Scene>();
 
   const openIds = () => new Set(opened.value?.split(",").filter(Boolean) ?? graph.outline.open);
@@ -86,12 +86,12 @@ export function useView(graph: GraphProps, screen: Size): View {
 
   useLayoutEffect(() => {
     if (!scene || screen.width === 0) return;
-    if (scene !== shown.current) {
-      camera.value = cameraFor(scene, shown.current, anchor.current, camera.value, screen);
-      shown.current = scene;
-    }
     const box = target && current ? scene.boxes.get(target.id) : undefined;
     if (box) camera.value = focusedOn(box, camera.value, screen);
+    else if (scene !== shown.current) {
+      camera.value = cameraFor(scene, shown.current, anchor.current, camera.value, screen);
+    }
+    shown.current = scene;
     if (current) setTarget(undefined);
   }, [scene, target, screen.width === 0]);
 

@@ -113,9 +113,12 @@ function draft(vertices: Vertex[], arcs: Arc[]): Part {
   }));
   const rowAt = (row: number) => rows[row] ?? { top: 0, height: 0, gap: 0 };
   for (const { row, height } of vertices) rowAt(row).height = Math.max(rowAt(row).height, height);
+  const widen = (row: number, sideways: number) => {
+    rowAt(row).gap = clamp(ROW_GAP + Math.abs(sideways) / 10, rowAt(row).gap, 3 * ROW_GAP);
+  };
   for (const { tail, head, lanes } of arcs) {
-    const sideways = Math.abs((lanes[0] ?? head.x) - tail.x);
-    rowAt(tail.row).gap = clamp(ROW_GAP + sideways / 12, rowAt(tail.row).gap, 3 * ROW_GAP);
+    widen(tail.row, (lanes[0] ?? head.x) - tail.x);
+    widen(head.row - 1, head.x - (lanes.at(-1) ?? tail.x));
   }
   let top = 0;
   for (const row of rows) {

@@ -92,6 +92,11 @@ function settle(row: Slot[], side: "above" | "below"): void {
     const near = slot[side];
     if (near.length > 0) slot.x = near.reduce((sum, { x }) => sum + x, 0) / near.length;
   }
+  // Of slots that want one place, lanes get the middle; at the side, a fan's rows would drift.
+  const blocks = row.filter(({ width }) => width > LANE_GAP);
+  blocks.forEach((slot, place) => {
+    slot.x += (place - (blocks.length - 1) / 2) / 1000;
+  });
   row.sort((a, b) => a.x - b.x);
   // Slots that would overlap are pooled into a run, which lies where its members want on average.
   const runs: { left: number; width: number; count: number }[] = [];
