@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from tb_plugin_msinsight.backend.analysis.graph.details import (
     describe_item,
 )
 from tb_plugin_msinsight.backend.analysis.graph.drawing import Drawing
+from tb_plugin_msinsight.backend.analysis.graph.patterns import Pattern
 from tb_plugin_msinsight.backend.analysis.graph.search import MAX_HITS, search
 from tb_plugin_msinsight.backend.analysis.graph.trace import trace
 from tb_plugin_msinsight.model import InsightError
@@ -140,3 +143,12 @@ def test_a_bad_search_says_what_is_wrong(query, message):
 
 def test_an_empty_graph_has_no_hits():
     assert search(Drawing(graph()), "a.*").total == 0
+
+
+@given(
+    st.lists(st.sampled_from(["a", "b*", ".", "^", "$", "|", "[^a]", r"\s", r"\b", "(?!a)"])),
+    st.lists(st.text("ab1 ", max_size=4) | st.just("a\nb"), max_size=6),
+)
+def test_patterns_match_each_name_on_its_own(parts, names):
+    pattern = "".join(parts)
+    assert Pattern(pattern).matches(names).tolist() == [bool(re.search(pattern, n)) for n in names]

@@ -4,20 +4,18 @@ Every word of a query must match, whatever its case. A query between slashes is 
 expression, and so is one that looks like it and matches nothing as it stands.
 """
 
-import math
 import re
-import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from tb_plugin_msinsight.backend.analysis.graph.details import mention
 from tb_plugin_msinsight.backend.analysis.graph.drawing import Drawing, Item
 from tb_plugin_msinsight.backend.analysis.graph.nesting import Group
+from tb_plugin_msinsight.backend.analysis.graph.patterns import Pattern
 from tb_plugin_msinsight.backend.analysis.graph.trace import per_drawing
 from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.graph import Module, Phase, Role, TensorType
@@ -25,9 +23,6 @@ from tb_plugin_msinsight.model.graph import Module, Phase, Role, TensorType
 MAX_HITS = 200
 MAX_QUERY = 2000
 _MAX_WORDS = 8
-_SECONDS_IN_ALL, _SECONDS_PER_NAME = 3.0, 0.25
-_MAX_REPEATS = 10_000
-"""Compiling unrolls counted repeats, and no timeout covers that."""
 
 _EXACT, _EXACT_TYPE, _START, _PART, _IN_PATH, _MISS = range(6)
 _SIZE = r"(?:\d+|\?|-1|none)"
@@ -73,6 +68,9 @@ class _Column:
     def passing(self, test: Callable[[str], object], rank: int) -> Ranks:
         return self._spread([rank if text and test(text) else _MISS for text in self._texts])
 
+    def matching(self, pattern: Pattern, rank: int) -> Ranks:
+        return np.where(pattern.matches(self._texts), rank, _MISS).astype(np.int8)[self._codes]
+
     def _spread(self, ranks: list[int]) -> Ranks:
         return np.array(ranks, np.int8)[self._codes]
 
@@ -117,12 +115,12 @@ class _Index:
         return _best(ranks)
 
     def rank_pattern(self, pattern: str) -> Ranks:
-        test = _timed_test(pattern)
-        ranks = [column.passing(test, _PART) for column in (self.classes, self.ops)]
-        ranks += [column.passing(test, _IN_PATH) for column in (self.names, self.modules)]
+        compiled = Pattern(pattern)
+        ranks = [column.matching(compiled, _PART) for column in (self.classes, self.ops)]
+        ranks += [column.matching(compiled, _IN_PATH) for column in (self.names, self.modules)]
         # A label is part of a name or of a module path, so only an anchor can find more in it.
         if "^" in pattern or "\\A" in pattern:
-            ranks.append(self.labels.passing(test, _START))
+            ranks.append(self.labels.matching(compiled, _START))
         return _best(ranks)
 
 
@@ -189,33 +187,3 @@ def _preference(drawing: Drawing, scopes: list[Group]) -> NDArray[np.intp]:
 def _hit(drawing: Drawing, item: Item) -> dict[str, Any]:
     shape = "" if isinstance(item, Group) else drawing.graph.nodes[item].output().shape_text
     return {**mention(drawing, item), "shape": shape}
-
-
-def _timed_test(pattern: str) -> Callable[[str], object]:
-    compiled = _compile(pattern)
-    deadline = time.monotonic() + _SECONDS_IN_ALL
-    too_slow = "The regular expression takes too long; simplify it, above all repeats of repeats."
-
-    def test(text: str) -> object:
-        if time.monotonic() > deadline:
-            raise InsightError(too_slow)
-        try:
-            # Giving up the interpreter's lock for each name would cost more than the match.
-            return compiled.search(text, concurrent=False, timeout=_SECONDS_PER_NAME)
-        except (TimeoutError, MemoryError):
-            raise InsightError(too_slow) from None
-
-    return test
-
-
-def _compile(pattern: str) -> "regex.Pattern[str]":
-    counts = re.findall(r"\{(\d+)", re.sub(r"\s|#.*\n", "", pattern))
-    if math.prod(max(int(count), 1) for count in counts) > _MAX_REPEATS:
-        raise InsightError("The regular expression repeats too often; use + in place of {n}.")
-    try:
-        return regex.compile(pattern, regex.IGNORECASE, cache_pattern=False)
-    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise InsightError(
-            f"This is not a valid regular expression ({error}). "
-            "Put \\ before a character to match it as it is."
-        ) from None
