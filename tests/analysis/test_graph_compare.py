@@ -77,6 +77,14 @@ def test_a_wider_layer_tells_its_changes_and_what_follows():
     assert {each.phase for each in rest} == {"forward", "backward", "optimizer"}
 
 
+def test_without_shapes_of_weights_the_first_other_output_is_the_cause():
+    def traced(width):
+        layers = [node(op.lower(), op, i, shape=(4, width)) for i, op in enumerate("ABC")]
+        return graph(node("x", "Input", role=Role.INPUT), *layers)
+
+    assert causes(traced(16), traced(32)) == [("changed", "a")]
+
+
 def test_another_optimizer_is_a_cause_of_its_own():
     found = differences(sequential(16, 2), sequential(32, 2, update="Adam"))
     assert {each.type for each in found if not each.follows} == {"Dense", "Adam"}

@@ -153,7 +153,10 @@ def _follows(a: Part, b: Part, changes: tuple[Change, ...]) -> bool:
     """Whether other shapes or dtypes coming in account for all of an operator's changes."""
     if b.is_weight and b.users:
         return a.weights != b.weights  # Its user answers for the weight.
-    if b.sources and all(change.kind == "shape" for change in changes):
+    disturbed = any(
+        source.twin is None or source.data != source.twin.data for source, _ in b.sources
+    )
+    if disturbed and all(change.kind == "shape" for change in changes):
         return True  # Also where the file lacks the shapes that come in.
     if a.data == b.data:
         return False

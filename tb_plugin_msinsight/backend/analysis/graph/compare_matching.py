@@ -161,10 +161,9 @@ def _neighbours(part: Part) -> Hashable:
 
 
 def _place(part: Part) -> Hashable:
-    around = (
-        frozenset(p.node.op for p, _ in near) for near in (part.sources, _users_in_phase(part))
-    )
-    return part.node.phase, part.node.role, *around
+    before = frozenset(source.node.op for source, _ in part.sources)
+    after = frozenset(user.node.op for user, _ in _users_in_phase(part))
+    return part.node.phase, part.node.role, before, after
 
 
 def _sources(part: Part) -> list[tuple[Part, int]]:

@@ -11,6 +11,9 @@ from tb_plugin_msinsight.backend.analysis.graph.flops import forward_flops
 from tb_plugin_msinsight.backend.analysis.graph.nesting import Group
 from tb_plugin_msinsight.model.graph import Phase, Role
 
+_EXITS = ("Output", "IO Node", "_Retval", "Return")
+"""Operators that only mark a result."""
+
 
 @dataclass(frozen=True, slots=True)
 class Layer:
@@ -101,7 +104,7 @@ def _parts(drawing: Drawing, group: Group) -> list[Item]:
         if isinstance(item, Group):
             return item.kind in ("scope", "page")
         node = drawing.graph.nodes[item]
-        return node.role is Role.OPERATOR and node.phase is Phase.FORWARD and node.op != "Output"
+        return node.role is Role.OPERATOR and node.phase is Phase.FORWARD and node.op not in _EXITS
 
     return list(filter(computes, group.children))
 
