@@ -4,17 +4,13 @@ TensorFlow has an environment of its own, so that every other test shows Insight
 """
 
 import io
-import os
-from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pytest
 
 from tb_plugin_msinsight.model import Kind
-from tests.formats.real_writers import logs_written_by
-
-DEFAULT_PYTHON = Path(__file__).parents[2] / ".venv-tf" / "bin" / "python"
+from tests.formats.real_writers import logs_written_by, tensorflow_python
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +20,7 @@ def directory(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def logs(directory):
-    python = Path(os.environ.get("INSIGHT_TEST_TF_PYTHON") or DEFAULT_PYTHON).absolute()
-    if not python.exists():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"{python} is missing: set INSIGHT_TEST_TF_PYTHON to a Python with TensorFlow")
-    return logs_written_by("with_tensorflow.py", directory, python)
+    return logs_written_by("with_tensorflow.py", directory, tensorflow_python())
 
 
 @pytest.fixture(params=["v1", "v2"])

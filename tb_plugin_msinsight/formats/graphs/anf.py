@@ -127,7 +127,7 @@ def _build(stored: Message, source: str) -> Graph:
     for node, edges in controlled:
         pairs = zip(node.inputs, edges, strict=True)
         node.inputs = tuple(given._replace(control=bool(edge.type)) for given, edge in pairs)
-    graph = builder.graph(decode_text(stored.name), source)
+    graph = builder.graph(cells.title(decode_text(stored.name)), source)
     _mark_inputs(graph.nodes)
     results = (builder.values.get(decode_text(output.name)) for output in stored.outputs)
     cells.finish(graph.nodes, [result.node for result in results if result])

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from tb_plugin_msinsight.formats.graphs import limits
-from tb_plugin_msinsight.model.graph import Graph, Input, Node, Plumbing, Role
+from tb_plugin_msinsight.model.graph import Graph, Input, Module, Node, Plumbing, Role
+
+Modules = tuple[Module, ...]
 
 FUNCTION = "function"
 """The kind of a module that is a function's body."""

@@ -1,14 +1,12 @@
 """MindSpore's conventions, which its summary graphs and MindIR share."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from tb_plugin_msinsight.formats.graphs import phases
+from tb_plugin_msinsight.formats.graphs import phases, twins
+from tb_plugin_msinsight.formats.graphs.builder import Modules
 from tb_plugin_msinsight.model.graph import Module, Node, Phase, Plumbing, Role, TensorType
-
-Modules = tuple[Module, ...]
 
 _PLUMBING = {
     **dict.fromkeys(("Load", "Depend", "Return", "return"), Plumbing.FIRST),
@@ -28,6 +26,13 @@ _OPTIMIZER = re.compile(
     r"|Lamb|LARS|ProximalAdagrad|\w*Optimizer"
 )
 _GRADIENT_OF = re.compile(r"Grad_\w+|grad[A-Z]\w*(-expand|-meta)?")
+_COMPILED_CELL = re.compile(r"_([A-Z][A-Za-z0-9]*)_construct_\d+$")
+
+
+def title(name: str) -> str:
+    """The cell's class, where a compiled graph's name tells it."""
+    cell = _COMPILED_CELL.search(name)
+    return cell[1] if cell else name
 
 
 def operator(
@@ -47,7 +52,7 @@ def finish(nodes: Sequence[Node], outputs: Iterable[int]) -> None:
             index = nodes[node.inputs[1].node].attributes.get("value", "")
             node.pick = int(index) if re.fullmatch(r"-?[0-9]+", index) else 0
     phases.settle(nodes, outputs)
-    _separate_twins(nodes)
+    twins.separate(nodes)
 
 
 @lru_cache(maxsize=1024)
@@ -76,57 +81,3 @@ def _place(scope: str, within: Modules) -> tuple[tuple[str, ...], Modules, Phase
                 name = kind if name in _WRAPPED else "loss" if name == "_loss_fn" else name
             modules.append(Module(name, kind))
     return (*(level.name for level in within), *parts), (*within, *modules), phase
-
-
-def _separate_twins(nodes: Sequence[Node]) -> None:
-    """MindSpore 1.0 and 2.0 give cells of one class the scope of the last of them.
-
-    Their weights' names, such as `fc1.weight`, still tell them apart.
-    """
-    owners = _owners(nodes)
-    sharing: dict[Modules, set[tuple[str, ...]]] = defaultdict(set)
-    for node, owner in owners.items():
-        sharing[node.module].add(owner)
-    homes: dict[tuple[Modules, tuple[str, ...]], Modules] = {}
-    for module, paths in sharing.items():
-        names = tuple(level.name for level in module)
-        own = max((path for path in paths if names[-len(path) :] == path), key=len, default=())
-        for path in paths if own and len(paths) > 1 else ():
-            if path[: len(own)] != own:
-                homes[module, path] = _renamed(module, own, path)
-    moved: dict[Node, tuple[Modules, Modules]] = {}
-    for node in nodes if homes else ():
-        if node in owners:
-            if home := homes.get((node.module, owners[node])):
-                moved[node] = node.module, home
-        elif node.phase is Phase.FORWARD and node.inputs:
-            # An activation or a reshape goes with the layer whose result it takes.
-            move = moved.get(nodes[node.inputs[0].node])
-            if move and node.module[: len(move[0])] == move[0]:
-                moved[node] = move
-    for node, (old, new) in moved.items():
-        node.module = (*new, *node.module[len(old) :])
-
-
-def _renamed(module: Modules, own: tuple[str, ...], path: tuple[str, ...]) -> Modules:
-    outer, inner = module[: -len(own)], module[-len(own) :]
-    kinds = [level.kind for level in inner]
-    if len(path) != len(own):
-        kinds = [""] * (len(path) - 1) + kinds[-1:]
-    return (*outer, *map(Module, path, kinds))
-
-
-def _owners(nodes: Sequence[Node]) -> dict[Node, tuple[str, ...]]:
-    """For operators that take a cell's weight, or make its gradient, that cell's path."""
-    owners = {}
-    for node in nodes:
-        weight = next(phases.parameters_of(nodes, node), None) if node.plumbing is None else None
-        if weight is None or "." not in weight.name:
-            continue
-        path = tuple(weight.name.split(".")[:-1])
-        if node.phase is Phase.OPTIMIZER:
-            gradients = (nodes[source] for source in phases.used(node))
-            owners.update({each: path for each in gradients if each.phase is Phase.BACKWARD})
-        elif node.phase is not Phase.AUXILIARY:
-            owners[node] = path
-    return owners

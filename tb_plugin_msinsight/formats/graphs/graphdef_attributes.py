@@ -68,7 +68,9 @@ class AttributeReader:
             # A variable's handle is a scalar, and a graph may be stored without shapes.
             own = entries.get("shape") or entries.get("value")
             shapes = own.shapes if own and own.shapes else shapes
-        outputs = [TensorType("" if i else dtype, shape) for i, shape in enumerate(shapes or [None])]
+        outputs = [
+            TensorType("" if i else dtype, shape) for i, shape in enumerate(shapes or [None])
+        ]
         functions = {entry.key: entry.functions for entry in found if entry.functions}
         return Facts(tuple(outputs), LazyAttributes(_texts, (stored, device)), functions)
 

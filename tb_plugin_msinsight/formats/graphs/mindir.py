@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import BinaryIO
 
 from tb_plugin_msinsight.formats.graphs import cells, limits
-from tb_plugin_msinsight.formats.graphs.builder import FUNCTION, Builder, Function
+from tb_plugin_msinsight.formats.graphs.builder import FUNCTION, Builder, Function, Modules
 from tb_plugin_msinsight.formats.graphs.onnx_messages import TYPE_NAMES, stored_tensor_text
 from tb_plugin_msinsight.formats.graphs.values import LazyAttributes, listed, shape_of, text
 from tb_plugin_msinsight.formats.graphs.weightless import WEIGHTS, Container
@@ -96,7 +96,7 @@ def read(file: BinaryIO) -> Graph:
         reader.add_graph(stored, functions[name], (Module(_label(name), FUNCTION),))
     builder = reader.builder
     builder.link()
-    graph = builder.graph(_label(decode_text(model.graph.name)), "MindIR")
+    graph = builder.graph(cells.title(decode_text(model.graph.name)), "MindIR")
     graph.parameter_count = len(model.graph.parameter)
     results = (builder.values.get(result) for result in main.results)
     cells.finish(graph.nodes, [result.node for result in results if result])
@@ -108,7 +108,7 @@ class _Reader:
         self.builder = Builder()
         self._primitives, self._functions = primitives, functions
 
-    def add_graph(self, stored: Message, function: Function, within: cells.Modules) -> None:
+    def add_graph(self, stored: Message, function: Function, within: Modules) -> None:
         scope = tuple(level.name for level in within)
         for tensor in stored.parameter:
             key = decode_text(tensor.name)
@@ -128,7 +128,7 @@ class _Reader:
                 self._add_operator(each, key, within)
         function.results = [decode_text(info.name) for info in stored.output]
 
-    def _add_operator(self, stored: Message, key: str, within: cells.Modules) -> None:
+    def _add_operator(self, stored: Message, key: str, within: Modules) -> None:
         op = decode_text(stored.op_type)
         given = [decode_text(source) for source in stored.input]
         primitive = self._primitives.get(op.removeprefix(_REFERENCE))

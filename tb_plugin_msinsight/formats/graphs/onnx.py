@@ -6,13 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import BinaryIO, NamedTuple
 
 from tb_plugin_msinsight.formats.graphs import limits, phases
-from tb_plugin_msinsight.formats.graphs.builder import FUNCTION, Builder, Function
+from tb_plugin_msinsight.formats.graphs.builder import FUNCTION, Builder, Function, Modules
 from tb_plugin_msinsight.formats.graphs.onnx_messages import FILE, TYPE_NAMES, stored_tensor_text
 from tb_plugin_msinsight.formats.graphs.values import LazyAttributes, listed, shape_of, text
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
 from tb_plugin_msinsight.model.graph import Graph, Input, Module, Node, Plumbing, Role, TensorType
-
-_Modules = tuple[Module, ...]
 
 _NAMES, _CLASSES = b"pkg.torch.onnx.name_scopes", b"pkg.torch.onnx.class_hierarchy"
 _QUOTED = re.compile(r"'([^']*)'")
@@ -29,7 +27,7 @@ check = FILE.check
 class _Body(NamedTuple):
     """A graph or a function that is being read."""
 
-    within: _Modules
+    within: Modules
     keys: ChainMap[bytes, str]
     """The builder's key for each name in sight. Subgraphs may repeat each other's names."""
     types: Mapping[bytes, TensorType]
@@ -61,10 +59,10 @@ class _Reader:
         self.builder = Builder()
         self.op_counts: Counter[str] = Counter()
         self._functions = {(f.domain, f.name, f.overload): Function() for f in functions}
-        self._places: dict[object, tuple[tuple[str, ...], _Modules]] = {}
+        self._places: dict[object, tuple[tuple[str, ...], Modules]] = {}
         self._bodies = 0
 
-    def add_graph(self, stored: Message, within: _Modules, outer: ChainMap[bytes, str]) -> Function:
+    def add_graph(self, stored: Message, within: Modules, outer: ChainMap[bytes, str]) -> Function:
         weights = {tensor.name: _tensor_type(tensor, tensor) for tensor in stored.initializer}
         weights |= {t.values.name: _tensor_type(t.values, t) for t in stored.sparse_initializer}
         inputs = [info.name for info in stored.input if info.name not in weights]
@@ -133,7 +131,7 @@ class _Reader:
         pairs = zip(inner.arguments, given, strict=False)
         self.builder.call(caller, Function([each for each, name in pairs if name], inner.results))
 
-    def _place(self, stored: Message, within: _Modules) -> tuple[tuple[str, ...], _Modules]:
+    def _place(self, stored: Message, within: Modules) -> tuple[tuple[str, ...], Modules]:
         hints = {each.key: each.value for each in stored.metadata_props}
         key = within, stored.name.rpartition(b"/")[0], hints.get(_NAMES), hints.get(_CLASSES)
         if key not in self._places:

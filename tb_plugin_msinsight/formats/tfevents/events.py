@@ -65,7 +65,9 @@ class _Indexer:
             return [Entry(Kind.SCALAR, tag, position, 0, number)]
         if plugin in _GRAPH_PLUGINS:
             graph = _graph_of_value(value)
-            return [Entry(Kind.GRAPH, GraphId.of(graph.content, tag).tag, position)] if graph else []
+            return (
+                [Entry(Kind.GRAPH, GraphId.of(graph.content, tag).tag, position)] if graph else []
+            )
         kind, parts = _tensor_contents(value.tensor, layout, plugin)
         return [Entry(kind, tag, position, part) for part in range(parts)]
 
