@@ -50,13 +50,17 @@ def mention(drawing: Drawing, item: Item) -> dict[str, Any]:
     """An item's label, and where to find it."""
     drawn = drawing.drawn_as(item)
     around = [] if drawn is None else drawing.ancestors(drawn)[1:]
+    scope = [group.label for group in around if group.kind == "scope"]
     if isinstance(item, Group):
         phase = next((g.label for g in around if g.kind == "phase"), Phase.FORWARD.value)
     else:
-        phase = drawing.graph.nodes[item].phase.value
+        node = drawing.graph.nodes[item]
+        phase = node.phase.value
+        if drawn is None:
+            scope = [level.name for level in node.module]
     return {
         **label(drawing, item),
-        "scope": "/".join(group.label for group in around if group.kind == "scope"),
+        "scope": "/".join(scope),
         "phase": phase,
         "hidden": drawn is None,
     }

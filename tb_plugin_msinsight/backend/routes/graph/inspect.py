@@ -35,7 +35,8 @@ def traces(_logs: LogDir, request: Request, drawing: Drawing) -> Channels:
     directions = _DIRECTIONS.get(request.args.get("direction", "both"))
     if directions is None:
         raise InsightError("The parameter 'direction' must be upstream, downstream or both.")
-    found = {"origin": members(drawing, item), **{d: trace(drawing, item, d) for d in directions}}
+    found = {"origin": members(drawing, item)}
+    found.update((direction, trace(drawing, item, direction)) for direction in directions)
     return {name: marked.astype(np.float64) for name, marked in found.items()}
 
 

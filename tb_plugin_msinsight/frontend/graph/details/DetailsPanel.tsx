@@ -34,8 +34,8 @@ export function DetailsPanel({ query }: GraphProps) {
           ])}
         />
       </Part>
-      <Table title={t.inspect.attributes} rows={data.attributes} />
       <Links title={t.inspect.users} links={data.users} />
+      <Table title={t.inspect.attributes} rows={data.attributes} />
       <Table
         title={t.inspect.types}
         rows={data.types?.map(([type, count]) => [type, formatInteger(count)])}
