@@ -57,18 +57,18 @@ def test_a_tensorflow_1_training_falls_into_its_phases(tensorflow):
     assert inputs(graph)[0].output() == ("float32", (None, 4))
 
 
-@pytest.mark.parametrize("run", ["v2", "traced"])
-def test_the_functions_of_tensorflow_2_are_scopes(tensorflow, run):
+@pytest.mark.parametrize(("run", "stored_shape"), [("v2", (4, 3)), ("traced", None)])
+def test_the_functions_of_tensorflow_2_are_scopes(tensorflow, run, stored_shape):
     graph = tensorflow.runs[run].graph
     modules = {node.op: node.module for node in graph.nodes}
     assert modules["MatMul"][0].name.startswith("layer")
     assert modules["Tanh"][0].kind == modules["Neg"][0].kind == "function"
-    assert (len(inputs(graph)), list(weights(graph).values())) == (1, [(4, 3)])
+    assert (len(inputs(graph)), list(weights(graph).values())) == (1, [stored_shape])
     assert graph.notes == ()
 
 
 def test_a_keras_model_shows_its_layers(tensorflow):
-    nodes = tensorflow.runs["keras"].graph.nodes
+    nodes = tensorflow.runs["keras/train"].graph.nodes
     fed = {node.name: [nodes[given.node].name for given in node.inputs] for node in nodes}
     assert (fed["add"], fed["block"]) == (["x", "block"], ["block/relu"])
     assert fed["block/relu"] == ["block/fc"]

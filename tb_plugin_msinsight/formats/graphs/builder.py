@@ -35,7 +35,8 @@ class Builder:
     def add(self, node: Node, key: str | None, sources: Sequence[str] = ()) -> int:
         """Adds a node that others know as `key`, and returns its position."""
         index = len(self.nodes)
-        limits.check_nodes(index + 1)
+        if index >= limits.MAX_NODES:
+            limits.check_nodes(index + 1)
         self.nodes.append(node)
         self._sources.append(sources)
         if key is not None:

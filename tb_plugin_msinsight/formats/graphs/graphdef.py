@@ -65,7 +65,9 @@ class _Reader:
                 kind.phase or place.phase,
                 kind.plumbing,
             )
-            sources = [prefix + decode_text(source) for source in stored.input[:]]
+            sources = list(map(decode_text, stored.input[:]))
+            if prefix:
+                sources = [prefix + source for source in sources]
             if kind.special:
                 sources = _adapt(node, facts, sources)
             index = add(node, prefix + name, sources)

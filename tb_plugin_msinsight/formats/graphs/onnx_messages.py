@@ -81,7 +81,9 @@ _ROUTES = {
     "Function": {7: "Node", 11: WEIGHTS},
     "Node": {5: "Attribute", 6: WEIGHTS},
     "Attribute": {
-        5: "Tensor", 6: "Graph", 11: "Graph",
+        5: "Tensor",
+        6: "Graph",
+        11: "Graph",
         **dict.fromkeys((4, 7, 8, 10, 22, 23), WEIGHTS),
     },
     "SparseTensor": {1: "Tensor", 2: WEIGHTS},

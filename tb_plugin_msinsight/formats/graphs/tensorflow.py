@@ -9,7 +9,7 @@ from tb_plugin_msinsight.formats.protoschema import decode_text
 from tb_plugin_msinsight.model.graph import Module, Node, Phase, Plumbing, Role
 
 _ROLES = {
-    **dict.fromkeys(("Placeholder", "PlaceholderV2", "Input"), Role.INPUT),
+    **dict.fromkeys(("Placeholder", "PlaceholderV2", "_Arg", "Input"), Role.INPUT),
     **dict.fromkeys(("Const", "Constant", "prim::Constant"), Role.CONSTANT),
     **dict.fromkeys(("Variable", "VariableV2", "VarHandleOp"), Role.PARAMETER),
     **dict.fromkeys(("Parameter", "Buffer", "prim::GetAttr"), Role.PARAMETER),
@@ -17,9 +17,10 @@ _ROLES = {
 _PLUMBING = {
     **dict.fromkeys(("Identity", "ReadVariableOp", "RefIdentity", "Snapshot"), Plumbing.FIRST),
     **dict.fromkeys(("prim::ListConstruct", "prim::TupleConstruct"), Plumbing.PACK),
+    "_Retval": Plumbing.FIRST,
     "NoOp": Plumbing.NOTHING,
 }
-_SPECIAL = {"Placeholder", "Input", "Output", "Parameter", "Buffer", *torchscript.SPECIAL}
+_SPECIAL = {"Placeholder", "_Arg", "Input", "Output", "Parameter", "Buffer", *torchscript.SPECIAL}
 _AUXILIARY_OP = re.compile(
     r"\w+Summary(V2)?|\w*SummaryWriter|(Save|Restore|Print)(V2)?|Assert"
     r"|VarIsInitializedOp|IsVariableInitialized"
@@ -82,6 +83,9 @@ def finish(nodes: Sequence[Node]) -> None:
             initialised = _INITIALISER.fullmatch(node.name)
             if initialised and initialised[1] == nodes[node.inputs[0].node].name:
                 node.phase = Phase.AUXILIARY
+        elif node.op.startswith("AssignAdd") and _OPTIMIZER.fullmatch(node.name):
+            # The step counter's increment is named after the optimizer, outside its scope.
+            node.phase = Phase.OPTIMIZER
 
 
 def _phase(parts: list[str]) -> tuple[Phase, int]:
