@@ -7,6 +7,7 @@ the click or key to the frame after the result is in the page.
 import argparse
 import json
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -161,6 +162,7 @@ def main() -> None:
 
     def report(what: str, result: tuple[float, str]) -> float:
         rows.append((what, f"{result[0]:.2f} s", result[1]))
+        print(*rows[-1], sep=", ", file=sys.stderr)
         return result[0]
 
     with sync_playwright() as playwright:

@@ -7,7 +7,7 @@ import type { Point } from "./geometry";
 import type { Look, Paint, Theme } from "./paint";
 import type { Box, Sight, Wire } from "./scene";
 
-const FADED = 0.3;
+const FADED = 0.4;
 const ARROW = 5;
 
 interface Props {
