@@ -141,3 +141,5 @@ def test_resnet_reads_as_its_stages(samples):
     assert labels(scope)[:5] == ["stem", "layer1", "layer2", "layer3", "layer4"]
     assert [item["holds"]["count"] for item in scope.items[1:5]] == [2, 3, 5, 2]
     assert 23e6 < drawing.parameters.sum() < 26e6
+    norm = next(each for each in drawing.graph.nodes if each.op == "BatchNorm")
+    assert norm.output().shape_text == "2×64×32×32"

@@ -128,7 +128,7 @@ def test_a_model_is_explored_coloured_and_saved(open_tab, logdir):
 
 
 def test_cycles_gaps_depth_and_width_all_draw(open_tab, logdir):
-    tab = open_tab(logdir, "tab=graph&graphRun=awkward&stored=1&open=-")
+    tab = open_tab(logdir, "tab=graph&graphRun=awkward&stored=1&scopes=-")
     expect(box(tab, "nowhere")).to_contain_text("not in the file")
     box(tab, "ring").locator(".picture-toggle").click()
     expect(box(tab, "c")).to_be_visible()

@@ -26,6 +26,7 @@ _OPTIMIZER = re.compile(
     r"|Lamb|LARS|ProximalAdagrad|\w*Optimizer"
 )
 _GRADIENT_OF = re.compile(r"Grad_\w+|grad[A-Z]\w*(-expand|-meta)?")
+_MAX_OUTPUTS = 4096
 _COMPILED_CELL = re.compile(r"_([A-Z][A-Za-z0-9]*)_construct_\d+$")
 
 
@@ -51,8 +52,24 @@ def finish(nodes: Sequence[Node], outputs: Iterable[int]) -> None:
         if node.plumbing is Plumbing.PICK and len(node.inputs) > 1:
             index = nodes[node.inputs[1].node].attributes.get("value", "")
             node.pick = int(index) if re.fullmatch(r"-?[0-9]+", index) else 0
+    _type_tuples(nodes)
     phases.settle(nodes, outputs)
     twins.separate(nodes)
+
+
+def _type_tuples(nodes: Sequence[Node]) -> None:
+    """A summary stores a tuple's elements without shapes; the nodes that pick them have those."""
+    picked: dict[int, dict[int, TensorType]] = {}
+    for node in nodes:
+        if node.plumbing is Plumbing.PICK and node.inputs and 0 <= node.pick < _MAX_OUTPUTS:
+            picked.setdefault(node.inputs[0].node, {})[node.pick] = node.output()
+    for index, types in picked.items():
+        source = nodes[index]
+        if not any(output.shape for output in source.outputs):
+            places = range(max(len(source.outputs), max(types) + 1))
+            source.outputs = tuple(
+                types.get(n) or TensorType(source.output(n).dtype) for n in places
+            )
 
 
 @lru_cache(maxsize=1024)

@@ -96,8 +96,12 @@ class Drawing:
         node = self.graph.nodes[item]
         if item in self._modules:
             return Module(self._modules[item].label, self._modules[item].type or node.op)
-        prefix = "/".join((*node.scope, ""))
-        return Module(node.name.removeprefix(prefix) or node.op, node.op)
+        name = node.name
+        if node.role is Role.OPERATOR and self.simplified and "::" in node.op:
+            name = node.op.rpartition("::")[2]  # A PyTorch trace only numbers its operators.
+        elif node.scope or node.role is Role.OPERATOR:
+            name = name.rpartition("/")[2]
+        return Module(name or node.op, node.op)
 
     def call(self, item: Item) -> int:
         group = item if isinstance(item, Group) else self._modules.get(item)

@@ -19,7 +19,8 @@ def find_graph(logs: LogDir, request: Request, prefix: str = "") -> Graph:
     """By `run` and `graph` (default: the run's last), each name after `prefix`."""
     run = find_run(logs, request, f"{prefix}run")
     name = request.args.get(f"{prefix}graph")
-    graph = run.graphs.get(name) if name else run.graph
+    # Looking up a graph that cannot be read raises the cause.
+    graph = run.graphs.get(name) if name else run.graph or next(iter(run.graphs.values()), None)
     if graph is None:
         raise NotFoundError(f"The run {run.name!r} has no such graph; api/graphs lists them.")
     return graph
