@@ -64,6 +64,9 @@ def _choose_run(logs: LogDir, path: str, wanted: str | None) -> Run | None:
     if wanted is not None:
         return logs.runs[choose("run", [wanted], logs.runs)[0]]
     found = [run for run in logs.runs.values() if run.graphs]
+    if len(found) > 1 and (own := logs.runs.get(".")) and own.graphs:
+        terminal.note(f"note: runs below {path} hold graphs too; --run chooses one of those.")
+        return own
     if len(found) > 1:
         names = ", ".join(repr(run.name) for run in found[:_RUNS_NAMED])
         more = ", …" if len(found) > _RUNS_NAMED else ""

@@ -19,6 +19,12 @@ DOCUMENT_FORMATS = (
         lambda name: name.startswith("ms_output") and name.endswith(".pb"),
     ),
 )
+_ANY_PB = model_file(
+    "a graph of MindSpore or TensorFlow",
+    "protofile",
+    lambda name: name.endswith(".pb") and log_format(name) is None,
+)
+"""Much else is called `.pb`, so this is not looked for in directories."""
 
 _VERSION_FIELD = re.compile(rb"(?:\x09.{8})?(?:\x10\x00)?\x1a.(.*)", re.DOTALL)
 
@@ -39,10 +45,14 @@ def log_format(filename: str) -> LogFormat | None:
     return next((candidate for candidate in LOG_FORMATS if candidate.claims(name)), None)
 
 
-def document_format(filename: str) -> DocumentFormat | None:
-    """A file's format, if it is one document rather than a log of records."""
+def document_format(filename: str, *, chosen: bool = False) -> DocumentFormat | None:
+    """A file's format, if it is one document rather than a log of records.
+
+    A `chosen` file is to be read in any case, as when the user gave its path.
+    """
     name = filename.lower()
-    claimed = next((candidate for candidate in DOCUMENT_FORMATS if candidate.claims(name)), None)
+    formats = (*DOCUMENT_FORMATS, _ANY_PB) if chosen else DOCUMENT_FORMATS
+    claimed = next((candidate for candidate in formats if candidate.claims(name)), None)
     return claimed if claimed and not is_side_file(name) else None
 
 

@@ -33,6 +33,14 @@ def test_differences_are_no_error(cli, logdir):
     assert cli("graph", base, base).out.startswith("No differences")
 
 
+def test_a_run_is_preferred_to_the_runs_below_it(cli, logdir):
+    write_mlp(logdir / "a")
+    write_mlp(logdir / "a/export", hidden=32)
+    status, out, err = cli("graph", logdir / "a", "--json")
+    assert (status, json.loads(out)["totals"]["parameters"]) == (0, 160)
+    assert "--run" in err
+
+
 def test_bad_input_names_its_cause(cli, logdir, tmp_path):
     def refusal(*argv):
         status, out, err = cli("graph", *argv)

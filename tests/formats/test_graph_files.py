@@ -77,6 +77,21 @@ def test_mindspore_scopes_become_the_authors_modules(tmp_path):
     assert call.note == "no_body"
 
 
+@pytest.mark.parametrize(
+    ("content", "source"),
+    [(mindspore_model(), "MindSpore save_graphs"), (encode_graph([Node("a", "A")]), "GraphDef")],
+    ids=["mindspore", "frozen"],
+)
+def test_a_pb_file_of_any_name_is_read_only_if_its_path_is_given(tmp_path, content, source):
+    path = tmp_path / "model.pb"
+    path.write_bytes(content)
+    assert open_logdir(path).runs["."].graph.source == source
+    path.write_bytes(content[:-3])
+    assert "cut short" in open_logdir(path).problems[0].message
+    logs = open_logdir(tmp_path)
+    assert (list(logs.runs), logs.problems) == ([], [])
+
+
 def test_odd_names_cycles_and_dangling_inputs_load():
     deep = "s/" * 200 + "op"
     nodes = [Node("a", "?", ["b:2", "^gone", "gone:1"]), Node("b", "", ["a"]), Node("a", "Twice")]

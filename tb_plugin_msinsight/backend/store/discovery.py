@@ -104,13 +104,13 @@ def printable(path: str) -> str:
     return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
-def _is_ours(filename: str) -> bool:
-    return bool(registry.log_format(filename) or registry.document_format(filename))
+def _is_ours(filename: str, *, chosen: bool = False) -> bool:
+    return bool(registry.log_format(filename) or registry.document_format(filename, chosen=chosen))
 
 
 def _add_lone_file(result: Survey, root: Root) -> None:
     path = root.location
-    if _is_ours(os.path.basename(path)):
+    if _is_ours(os.path.basename(path), chosen=True):
         folder = Folder(os.path.dirname(path), {path: Stamp.of(os.stat(path))})
         _add_folder(result, root.name or ".", folder)
     else:

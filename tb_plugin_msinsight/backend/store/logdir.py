@@ -124,7 +124,7 @@ class LogDir:
         files, documents = [], {}
         for path, stamp in folder.files.items():
             name = os.path.basename(path)
-            if document_format := registry.document_format(name):
+            if document_format := registry.document_format(name, chosen=True):
                 document = run.documents.get(path)
                 if document is None or not document.is_current(stamp):
                     document = Document(path, document_format, stamp, run.name)

@@ -1,6 +1,5 @@
 """Graphs, one module per format. A module is imported only when a graph of its format is met."""
 
-import gc
 import zlib
 from collections.abc import Callable
 from importlib import import_module
@@ -8,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from tb_plugin_msinsight.formats.documents import DocumentFormat
 from tb_plugin_msinsight.model import Kind
+from tb_plugin_msinsight.model.building import gc_paused
 
 
 class GraphId(NamedTuple):
@@ -58,12 +58,6 @@ def model_file(name: str, module: str, claims: Callable[[str], bool]) -> Documen
 
 
 def _call(module: str, function: str, argument: object) -> object:
-    """Pauses the garbage collector, which would walk a growing graph again and again."""
     work = getattr(import_module(f"{__name__}.{module}"), function)
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
+    with gc_paused():
         return work(argument)
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -23,7 +23,10 @@ class _Call(NamedTuple):
 
 
 def decode(content: bytes) -> Graph:
-    stored = GRAPH.parse(content)
+    return build(GRAPH.parse(content))
+
+
+def build(stored: Message) -> Graph:
     functions = stored.library.function
     limits.check_nodes(len(stored.node) + sum(len(each.node_def) for each in functions))
     reader = _Reader()

@@ -11,6 +11,7 @@ from tb_plugin_msinsight.backend.analysis.graph.compare_matching import match
 from tb_plugin_msinsight.backend.analysis.graph.compare_sides import Part, parts_of
 from tb_plugin_msinsight.backend.analysis.graph.drawing import Drawing
 from tb_plugin_msinsight.backend.analysis.graph.layers import Names
+from tb_plugin_msinsight.model.building import gc_paused
 from tb_plugin_msinsight.model.graph import Phase, Role, TensorType
 
 _RELATED_FROM = 0.3
@@ -60,6 +61,7 @@ class Comparison(NamedTuple):
     """False for different models altogether, whose differences tell nothing."""
 
 
+@gc_paused()
 def compare(a: Drawing, b: Drawing) -> Comparison:
     """Both drawings are simplified ones: bookkeeping is no difference."""
     old, new = parts_of(a), parts_of(b)

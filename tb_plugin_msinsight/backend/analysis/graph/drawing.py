@@ -137,6 +137,17 @@ class Drawing:
         return counts
 
     @cached_property
+    def signatures(self) -> NDArray[np.int64]:
+        """For each of `leaves`, a hash of its operator and of its parameters' types."""
+        nodes, inputs = self.graph.nodes, self.wiring.inputs
+        weights = {i: node.outputs for i, node in enumerate(nodes) if node.role is Role.PARAMETER}
+        hashes = [
+            hash((nodes[index].op, *[weights[s] for s, _, _ in inputs[index] if s in weights]))
+            for index in self.parents
+        ]
+        return np.array(hashes, np.int64)
+
+    @cached_property
     def edges(self) -> NDArray[np.intp]:
         """A row for each edge between drawn nodes: source, its output, whether control, target."""
         drawn = self.parents

@@ -47,31 +47,57 @@ def nest(graph: Graph, wiring: Wiring, simplify: bool) -> tuple[Group, dict[int,
     pending = [(root, wiring.order, 0)]
     while pending:
         group, members, depth = pending.pop()
-        calls = _calls(nodes, wiring, members, paths, depth) if simplify else {}
-        inner: dict[tuple[_Level, int], tuple[Group, list[int]]] = {}
-        for index in members:
-            path = paths[index]
-            if len(path) == depth:
-                group.children.append(index)
-                continue
-            key = path[depth], calls.get(index, 0)
-            if key not in inner:
-                label, module_type, *kind = path[depth]
-                child = Group(label, kind[0] if kind else "scope", module_type, call=key[1])
-                inner[key] = child, []
-                group.children.append(child)
-            inner[key][1].append(index)
+        inner, interrupted = _divide(group, members, paths, depth, {})
+        if simplify and interrupted and (calls := _calls(nodes, wiring, members, paths, depth)):
+            inner, _ = _divide(group, members, paths, depth, calls)
         lone = {}
-        for child, held in inner.values():
+        for child, held in inner:
             if simplify and len(held) == 1 and child.kind == "scope":
                 below = [level[0] for level in paths[held[0]][depth:]]
                 child.label, child.type = ".".join(below), paths[held[0]][-1][1]
                 modules[held[0]], lone[child] = child, held[0]
             else:
                 pending.append((child, held, depth + 1))
-        kept = [lone.get(c, c) if isinstance(c, Group) else c for c in group.children]
-        group.children = _paged(kept)
+        if lone:
+            group.children = [lone.get(c, c) if isinstance(c, Group) else c for c in group.children]
+        group.children = _paged(group.children)
     return root, modules
+
+
+def _divide(
+    group: Group,
+    members: list[int],
+    paths: dict[int, Sequence[_Level]],
+    depth: int,
+    calls: dict[int, int],
+) -> tuple[list[tuple[Group, list[int]]], bool]:
+    """Sets the group's children. Returns the inner groups with their members, and whether the
+    members of any are interrupted by others.
+    """
+    inner: dict[tuple[_Level, int], tuple[Group, list[int]]] = {}
+    group.children = []
+    interrupted = False
+    previous: Sequence[_Level] | None = None
+    held: list[int] = []
+    for index in members:
+        path = paths[index]
+        if path is previous and not calls:
+            held.append(index)
+        elif len(path) == depth:
+            group.children.append(index)
+            previous = None
+        else:
+            key = path[depth], calls.get(index, 0)
+            if key not in inner:
+                label, module_type, *kind = path[depth]
+                child = Group(label, kind[0] if kind else "scope", module_type, call=key[1])
+                inner[key] = child, []
+                group.children.append(child)
+            elif previous is None or inner[key][1] is not held:
+                interrupted = True
+            previous, held = path, inner[key][1]
+            held.append(index)
+    return list(inner.values()), interrupted
 
 
 def _paths(nodes: Sequence[Node], order: list[int], simplify: bool) -> dict[int, Sequence[_Level]]:

@@ -83,20 +83,12 @@ def _repeats(drawing: Drawing, siblings: list[Item]) -> dict[Group, int]:
     blocks = [item for item in siblings if isinstance(item, Group) and item.kind == "scope"]
     sizes = Counter(block.stop - block.start for block in blocks)
     signatures = {
-        block: hash(
-            tuple(_signature(drawing, i) for i in drawing.leaves[block.start : block.stop].tolist())
-        )
+        block: drawing.signatures[block.start : block.stop].tobytes()
         for block in blocks
         if sizes[block.stop - block.start] > 1 and not block.call
     }
     counts = Counter(signatures.values())
     return {block: counts[key] for block, key in signatures.items() if counts[key] > 1}
-
-
-def _signature(drawing: Drawing, index: int) -> object:
-    nodes = drawing.graph.nodes
-    sources = (nodes[source] for source, _, _ in drawing.wiring.inputs[index])
-    return nodes[index].op, *(node.outputs for node in sources if node.role is Role.PARAMETER)
 
 
 def _edges(drawing: Drawing, group: Group) -> list[dict[str, Any]]:

@@ -9,12 +9,14 @@ from tb_plugin_msinsight.backend.routes.graph.subject import find_drawing
 from tb_plugin_msinsight.backend.routes.http import Handler, find_run, json_reply, text_arg
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.building import gc_paused
 
 
 def graphs(logs: LogDir, request: Request) -> Response:
     return json_reply({"graphs": list(find_run(logs, request).graphs)})
 
 
+@gc_paused()
 def outline(logs: LogDir, request: Request) -> Response:
     """All that the first picture needs."""
     drawing = find_drawing(logs, request)

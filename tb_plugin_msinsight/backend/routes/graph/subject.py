@@ -9,6 +9,7 @@ from tb_plugin_msinsight.backend.analysis.graph.drawing import Drawing
 from tb_plugin_msinsight.backend.routes.http import find_run, number_arg
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import NotFoundError
+from tb_plugin_msinsight.model.building import gc_paused
 from tb_plugin_msinsight.model.graph import Graph
 
 _cached_drawing = lru_cache(maxsize=6)(Drawing)
@@ -39,5 +40,5 @@ def simplified_drawing(graph: Graph) -> Drawing:
 
 def _drawing(graph: Graph, simplify: bool) -> Drawing:
     key = graph, simplify
-    with _building:
+    with _building, gc_paused():
         return _cached_drawing(*key)
