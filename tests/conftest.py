@@ -18,6 +18,14 @@ settings.load_profile("seeded")
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_directory(tmp_path_factory):
+    """Keeps the tests' notes out of the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MSINSIGHT_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def samples():
     """Files written by the real tools. They lie beside the checkout, not in it."""

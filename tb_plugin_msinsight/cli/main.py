@@ -21,6 +21,7 @@ COMMANDS = {
     "runs": "list the runs in a directory, and what could not be read",
     "export": "write every scalar as CSV, or whole runs as tfevents",
     "graph": "print a model's layers, or how two models differ",
+    "optimize": "tune hyperparameters by running a training command; also `mindoptimizer`",
     "parse_summary": "write the newest MindSpore summary file's scalars and images",
 }
 
@@ -47,6 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             _abandon_stdout()
         return BAD_INPUT
     return status
+
+
+def mindoptimizer() -> int:
+    return main(["optimize", *sys.argv[1:]])
 
 
 def _run(argv: Sequence[str]) -> int:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tb_plugin_msinsight.collector.hyperconfig import HyperConfig
     from tb_plugin_msinsight.collector.mindspore.collector import SummaryCollector
     from tb_plugin_msinsight.collector.mindspore.monitors import LossMonitor, TimeMonitor
     from tb_plugin_msinsight.collector.mindspore.reader import SummaryReader
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "FileWriter",
+    "HyperConfig",
     "LossMonitor",
     "Speedometer",
     "SummaryCollector",
@@ -33,6 +35,7 @@ __all__ = [
 
 _HOMES = {
     "FileWriter": "tfevents.writer",
+    "HyperConfig": "hyperconfig",
     "LossMonitor": "mindspore.monitors",
     "Speedometer": "tfevents.speedometer",
     "SummaryCollector": "mindspore.collector",

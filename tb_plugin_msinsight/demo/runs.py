@@ -1,4 +1,4 @@
-"""The demo's runs: one that is healthy, and some that go wrong in the usual ways."""
+"""The demo's runs: a healthy one, some that go wrong in the usual ways, and a random search."""
 
 import copy
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import numpy as np
 from tb_plugin_msinsight.demo.digits import make_digits
 from tb_plugin_msinsight.demo.training import Job, Recipe
 
+_TRIALS = 40
 _STORIES = {
     "baseline": (Recipe(), "A healthy run: two hidden layers, warm-up and cosine decay."),
     "diverged": (Recipe(schedule="runaway"), "The learning rate never stops rising."),
@@ -27,9 +28,26 @@ def record_runs(directory: Path, on_progress: Callable[[int, int], None]) -> Non
         for name, (recipe, story) in _STORIES.items()
     ]
     tasks.append(partial(_resumed, new_job(Recipe(hidden=(96, 48, 48))), directory / "resumed"))
+    rng = np.random.default_rng(0)
+    tasks += [
+        partial(new_job(_random_recipe(rng)).run, directory / "sweep" / f"trial_{number:02}")
+        for number in range(_TRIALS)
+    ]
     for done, task in enumerate(tasks):
         on_progress(done, len(tasks))
         task()
+
+
+def _random_recipe(rng: np.random.Generator) -> Recipe:
+    return Recipe(
+        learning_rate=float(f"{10 ** rng.uniform(-4, -0.5):.2g}"),
+        optimizer=str(rng.choice(["Momentum", "RMSProp"])),
+        batch_size=int(rng.choice([16, 32, 64])),
+        hidden=(int(rng.choice([24, 48, 96])),),
+        weight_decay=float(rng.choice([0, 1e-5, 1e-4])),
+        steps=300,
+        seed=int(rng.integers(3)),
+    )
 
 
 def _resumed(job: Job, directory: Path) -> None:

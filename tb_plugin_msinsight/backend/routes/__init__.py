@@ -7,14 +7,14 @@ from typing import Any
 from werkzeug import Request, Response
 from werkzeug.exceptions import HTTPException
 
-from tb_plugin_msinsight.backend.routes import assets, graph, media, runs, scalars, tensors
+from tb_plugin_msinsight.backend.routes import assets, graph, hparams, media, runs, scalars, tensors
 from tb_plugin_msinsight.backend.routes.http import Handler, json_reply
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import InsightError, NotFoundError
 
 logger = logging.getLogger(__name__)
 
-_MODULES = (assets, runs, scalars, media, tensors, graph)
+_MODULES = (assets, runs, scalars, media, tensors, graph, hparams)
 
 
 def applications(logs: LogDir) -> dict[str, Callable[..., Any]]:

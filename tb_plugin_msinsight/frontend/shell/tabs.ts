@@ -1,5 +1,6 @@
 import type { ComponentType } from "preact";
 import { GraphTab } from "../graph/GraphTab";
+import { HparamsTab } from "../hparams/HparamsTab";
 import { MetricsTab } from "../metrics/MetricsTab";
 import { OverviewTab } from "../overview/OverviewTab";
 import { t } from "../strings";
@@ -17,4 +18,5 @@ export const TABS: readonly [SubTab, ...SubTab[]] = [
   { id: "overview", title: t.overview.title, View: OverviewTab },
   { id: "metrics", title: t.metrics.title, View: MetricsTab },
   { id: "graph", title: t.graph.title, View: GraphTab },
+  { id: "hparams", title: t.hparams.title, View: HparamsTab },
 ];

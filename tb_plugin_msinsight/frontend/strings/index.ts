@@ -1,6 +1,7 @@
 /** Every text that the page shows. Another language is another object of this type. */
 import { compare, layers } from "./en/compare";
 import { graph } from "./en/graph";
+import { hparams } from "./en/hparams";
 import { inspect } from "./en/inspect";
 import { media } from "./en/media";
 import { metrics } from "./en/metrics";
@@ -17,6 +18,7 @@ export const t = {
   scalars,
   media,
   graph,
+  hparams,
   layers,
   compare,
   inspect,

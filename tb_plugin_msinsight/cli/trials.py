@@ -1,0 +1,84 @@
+"""The trials of `mindoptimizer`. All that it knows of them is on disk, so it can always resume."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tb_plugin_msinsight.backend.store import open_logdir
+from tb_plugin_msinsight.backend.store.sweep import read_study
+from tb_plugin_msinsight.cli import arguments
+from tb_plugin_msinsight.formats import hyperconfig
+from tb_plugin_msinsight.formats.tuning import Tuning
+from tb_plugin_msinsight.model.sweep import Metric
+
+_FAILED = "TRIAL_FAILED.txt"
+"""Lies in a trial's directory until its command has succeeded, whatever ends us meanwhile."""
+
+
+class Outcome(NamedTuple):
+    run: str
+    values: dict[str, Any]
+    score: float
+    """NaN if the trial failed."""
+    failure: str = ""
+
+
+class Trials:
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self.directory = arguments.local_path(tuning.summary_base_dir)
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self._logs = open_logdir(self.directory)
+
+    def outcomes(self) -> list[Outcome]:
+        """Of every run that has a value for each tuned parameter, whoever started it."""
+        self._logs.refresh()
+        names = [parameter.name for parameter in self._tuning.parameters]
+        study = read_study(self._logs, Metric(self._tuning.target, self._tuning.goal))
+        found = []
+        for trial, score in zip(study.trials, study.scores.tolist(), strict=True):
+            if all(trial.hparams.get(name) is not None for name in names):
+                failure = self._failure(trial.name, trial.status, score)
+                values = {name: trial.hparams[name] for name in names}
+                found.append(Outcome(trial.name, values, math.nan if failure else score, failure))
+        return found
+
+    def run(self, values: dict[str, Any]) -> Outcome:
+        trial = self.directory / f"train_{uuid.uuid4()}"
+        trial.mkdir()
+        (trial / _FAILED).write_text("it was interrupted\n")
+        # So that the trial shows with its values even if the script records none.
+        (trial / "config.json").write_text(json.dumps(values, indent=2) + "\n")
+        custom = {p.name: values[p.name] for p in self._tuning.parameters if p.user_defined}
+        config = {hyperconfig.VARIABLE: hyperconfig.encode(values, str(trial), custom)}
+        sys.stdout.flush()
+        try:
+            status = subprocess.call(self._tuning.command, env=os.environ | config)
+            failure = f"its command ended with status {status}" if status else ""
+        except OSError as error:
+            failure = f"its command could not be started ({error.strerror})"
+        if not failure:
+            (trial / _FAILED).unlink(missing_ok=True)
+        elif trial.is_dir():
+            (trial / _FAILED).write_text(f"{failure}\n")
+        return self._outcome_in(trial, values, failure)
+
+    def _outcome_in(self, trial: Path, values: dict[str, Any], failure: str) -> Outcome:
+        lost = Outcome(trial.name, values, math.nan, failure or "it left no run with its values")
+        return next((each for each in self.outcomes() if each.run == trial.name), lost)
+
+    def _failure(self, run: str, status: str, score: float) -> str:
+        marker = self.directory / run / _FAILED
+        if marker.is_file():
+            return marker.read_text(errors="replace").strip() or "it was interrupted"
+        # A trial of ours that ended well is finished, however few steps it took.
+        if status == "diverged" or (status == "unfinished" and not run.startswith("train_")):
+            return f"it is {status}" if status == "unfinished" else "it diverged"
+        if not math.isfinite(score):
+            return f"it recorded no finite {self._tuning.target!r} in HyperConfig().summary_dir"
+        return ""

@@ -1,0 +1,23 @@
+"""How `mindoptimizer` hands a trial its values: JSON in MindInsight's environment variable."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+VARIABLE = "MINDINSIGHT_HYPER_CONFIG"
+
+
+def encode(params: Mapping[str, Any], summary_dir: str, custom: Mapping[str, Any]) -> str:
+    return json.dumps({"params": params, "summary_dir": summary_dir, "custom_lineage_data": custom})
+
+
+def decode(text: str) -> tuple[dict[str, Any], str, dict[str, Any]]:
+    """Raises ValueError."""
+    try:
+        config = json.loads(text)
+        custom = config.get("custom_lineage_data") or {}
+        return dict(config["params"]), config["summary_dir"], dict(custom)
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise ValueError(
+            f"{VARIABLE} must be a JSON object with params and summary_dir ({error!r})."
+        ) from None

@@ -1,0 +1,27 @@
+import { apiUrl, getJson, send } from "./client";
+
+export interface Note {
+  star: boolean;
+  tags: string[];
+  text: string;
+}
+
+/** If the text is no longer `base`, the server keeps both versions. */
+export interface Edit {
+  star?: boolean;
+  add_tags?: string[];
+  remove_tags?: string[];
+  text?: string;
+  base?: string;
+}
+
+export async function getNotes(signal: AbortSignal): Promise<Map<string, Note>> {
+  const reply = await getJson<{ notes: Record<string, Note> }>("api/notes", {}, signal);
+  return new Map(Object.entries(reply.notes));
+}
+
+export async function postEdit(run: string, edit: Edit): Promise<Note> {
+  const headers = { "Content-Type": "application/json" };
+  const init = { method: "POST", headers, body: JSON.stringify(edit) };
+  return (await send(apiUrl("api/notes", { run }), init)).json();
+}

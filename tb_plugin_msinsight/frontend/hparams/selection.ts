@@ -1,0 +1,104 @@
+/** The one selection that links the views: filters narrow the rows, and picks single some out. */
+import { computed, signal } from "@preact/signals";
+import { matchingRuns } from "../state/runs";
+import { booleanCodec, jsonCodec, listCodec, urlSignal } from "../state/url";
+import type { Column } from "./columns";
+import { columns, columnsByKey, sweep, target } from "./data";
+
+/** An inclusive range, or the values to keep as `categoryKey` spells them. */
+export type Filter = { range: [number, number] } | { among: string[] };
+
+/** `null` is kept apart from the text "null". */
+export const categoryKey = (value: Column["values"][number] | undefined) =>
+  value === null || value === undefined ? "" : `=${value}`;
+
+function isFilters(value: unknown): value is Record<string, Filter> {
+  const isFilter = (filter: { range?: unknown; among?: unknown } | null) =>
+    Array.isArray(filter?.range)
+      ? filter.range.length === 2 && filter.range.every(Number.isFinite)
+      : Array.isArray(filter?.among);
+  return typeof value === "object" && value !== null && Object.values(value).every(isFilter);
+}
+
+/** By column key. A brush on an axis and a filter on a table's column are the same thing. */
+export const filters = urlSignal<Record<string, Filter>>("filters", {}, jsonCodec(isFilters));
+
+export function setFilter(key: string, filter: Filter | undefined): void {
+  const others = Object.entries(filters.value).filter(([other]) => other !== key);
+  filters.value = Object.fromEntries(filter ? [...others, [key, filter]] : others);
+}
+
+/** The filter box's expression, as a test of a row. */
+export const rowTest = signal<((row: number) => boolean) | undefined>(undefined);
+
+/** Every run that matches the run selector's filter, ticked or not: a sweep is read as a whole. */
+export const allRows = computed(() => {
+  const matching = new Set(matchingRuns.value.map((run) => run.name));
+  return sweep.value.runs.flatMap((run, row) => (matching.has(run) ? [row] : []));
+});
+
+function passes(column: Column, filter: Filter): (row: number) => boolean {
+  if ("among" in filter) {
+    const among = new Set(filter.among);
+    return (row) => among.has(categoryKey(column.values[row]));
+  }
+  const [low, high] = filter.range;
+  return (row) => {
+    const value = column.values[row];
+    return typeof value === "number" && value >= low && value <= high;
+  };
+}
+
+/** The rows that pass every filter. */
+export const rows = computed(() => {
+  const tests = Object.entries(filters.value).flatMap(([key, filter]) => {
+    const column = columnsByKey.value.get(key);
+    return column ? [passes(column, filter)] : [];
+  });
+  if (rowTest.value) tests.push(rowTest.value);
+  return allRows.value.filter((row) => tests.every((test) => test(row)));
+});
+
+/** Whether a run's score counts: a diverged or unfinished run never wins. */
+export function competes(row: number, column: Column): boolean {
+  return sweep.value.statuses[row] === "ok" && Number.isFinite(column.values[row]);
+}
+
+/** `rows`, the best at the target first and those that do not compete last. */
+export const rankedRows = computed(() => {
+  const column = target.value;
+  if (!column) return rows.value;
+  const sign = column.metric?.goal === "max" ? -1 : 1;
+  const score = (row: number) => sign * (column.values[row] ?? 0);
+  const ranked = rows.value.filter((row) => competes(row, column));
+  const rest = rows.value.filter((row) => !competes(row, column));
+  return [...ranked.sort((a, b) => score(a) - score(b)), ...rest];
+});
+
+/** The names of the runs that were clicked, for curves and for the side-by-side view. */
+export const picked = urlSignal<readonly string[]>("picked", [], listCodec);
+
+export const pickedRows = computed(() =>
+  picked.value.map((run) => sweep.value.runs.indexOf(run)).filter((row) => row >= 0),
+);
+
+export function togglePicked(row: number): void {
+  const run = sweep.value.runs[row] ?? "";
+  const others = picked.value.filter((other) => other !== run);
+  picked.value = others.length < picked.value.length ? others : [...others, run];
+}
+
+/** The row under the pointer, in any view. */
+export const hovered = signal<number | undefined>(undefined);
+
+export const hideConstant = urlSignal("hideConstant", true, booleanCodec);
+export const hiddenColumns = urlSignal<readonly string[]>("hidden", [], listCodec);
+
+/** For the table and the axes. With one run nothing varies, so nothing is hidden for that. */
+export const shownColumns = computed(() => {
+  const all = !hideConstant.value || sweep.value.runs.length < 2;
+  return columns.value.filter(
+    (column) =>
+      !hiddenColumns.value.includes(column.key) && (all || column.varies || column.metric),
+  );
+});

@@ -1,0 +1,30 @@
+export const hparams = {
+  title: "Hyperparameters",
+  loading: "Reading the hyperparameters…",
+  none:
+    "No run holds hyperparameters. Record them with SummaryCollector, watch or add_hparams, " +
+    "or put a config.yaml or config.json in each run's directory.",
+  missing: "–",
+  view: "View",
+  target: "Target",
+  goal: "Direction",
+  goals: { min: "lower is better", max: "higher is better" },
+  summary: "Value of the curve",
+  summaries: { last: "last value", best: "best value", mean: "mean of the last" },
+  lastCount: "Number of values",
+  remove: (metric: string) => `Remove ${metric}`,
+  best: (run: string, value: string) => `Best: ${run}, at ${value}`,
+  noBest: "No finished run has this metric",
+  notes: {
+    title: "Notes",
+    star: (run: string) => `Star ${run}`,
+    edit: (run: string) => `Note on ${run}`,
+    add: "Add a note",
+    text: "Note",
+    tags: "Tags, with commas between them",
+    save: "Save",
+    cancel: "Close",
+    merged: "Someone changed this note meanwhile. Both versions were saved.",
+  },
+  statuses: { ok: "", diverged: "diverged", unfinished: "unfinished" },
+};
