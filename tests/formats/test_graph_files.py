@@ -87,7 +87,7 @@ def test_a_pb_file_of_any_name_is_read_only_if_its_path_is_given(tmp_path, conte
     path.write_bytes(content)
     assert open_logdir(path).runs["."].graph.source == source
     path.write_bytes(content[:-3])
-    assert "cut short" in open_logdir(path).problems[0].message
+    assert "damaged" in open_logdir(path).problems[0].message
     logs = open_logdir(tmp_path)
     assert (list(logs.runs), logs.problems) == ([], [])
 
