@@ -50,8 +50,11 @@ class TensorType(NamedTuple):
 
     @property
     def size(self) -> int | None:
-        known = self.shape is not None and None not in self.shape
-        return math.prod(size or 0 for size in self.shape or ()) if known else None
+        """None if it is unknown, or beyond any real tensor's, as in a damaged file."""
+        if self.shape is None or None in self.shape:
+            return None
+        count = math.prod(size or 0 for size in self.shape)
+        return count if count < 2**63 else None
 
     @property
     def shape_text(self) -> str:

@@ -84,6 +84,8 @@ class Builder:
             "Calls whose function the file does not hold": bodiless,
         }
         notes = tuple(f"{fact}: {count:,}." for fact, count in facts.items() if count)
+        if not self.nodes:
+            notes = ("The graph has no nodes; record or export it again.",)
         counts = roles[Role.OPERATOR], roles[Role.PARAMETER], roles[Role.CONSTANT]
         return Graph(name, source, self.nodes, *counts, ops, notes)
 

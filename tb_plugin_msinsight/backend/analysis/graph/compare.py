@@ -88,13 +88,28 @@ def _describe(status: Status, part: Part, name: str) -> Difference:
 
 
 def _added_or_changed(new: list[Part], names: dict[Part, str]) -> Iterator[tuple[int, Difference]]:
+    unseen: dict[Part, set[Fraction]] = {}
     for place, part in enumerate(new):
+        incoming = {ratio for source, _ in part.sources for ratio in unseen.get(source, ())}
+        follows = True
         if part.twin is None:
             yield place, _describe("added", part, names[part])
         elif changes := tuple(_changes(part.twin, part, names)):
             found = _describe("changed", part, names[part])
-            follows = _follows(part.twin, part, changes)
+            follows = _follows(part.twin, part, changes, incoming)
             yield place, replace(found, a=part.twin.index, changes=changes, follows=follows)
+        if part.node.output().shape is None:
+            unseen[part] = _unseen_growth(part, incoming, follows)
+
+
+def _unseen_growth(part: Part, incoming: set[Fraction], follows: bool) -> set[Fraction]:
+    """How an output whose shape is not stored has grown: as the last layer with a matrix did."""
+    if all(len(weight.shape or ()) < 2 for weight in part.weights):
+        return incoming
+    if follows or part.twin is None:
+        return set()
+    pairs = zip(part.twin.weights, part.weights, strict=False)
+    return {ratio for pair in pairs for ratio in _ratios(*pair)} - {Fraction(1)}
 
 
 def _removed(
@@ -151,7 +166,7 @@ def _rewired(a: Part, b: Part) -> bool:
     return [(s.pair, n) for s, n in a.sources] != [(s.pair, n) for s, n in b.sources]
 
 
-def _follows(a: Part, b: Part, changes: tuple[Change, ...]) -> bool:
+def _follows(a: Part, b: Part, changes: tuple[Change, ...], unseen: set[Fraction]) -> bool:
     """Whether other shapes or dtypes coming in account for all of an operator's changes."""
     if b.is_weight and b.users:
         return a.weights != b.weights  # Its user answers for the weight.
@@ -160,9 +175,9 @@ def _follows(a: Part, b: Part, changes: tuple[Change, ...]) -> bool:
     )
     if disturbed and all(change.kind == "shape" for change in changes):
         return True  # Also where the file lacks the shapes that come in.
-    if a.data == b.data:
+    if a.data == b.data and not unseen:
         return False
-    ratios = {ratio for pair in zip(a.data, b.data, strict=False) for ratio in _ratios(*pair)}
+    ratios = unseen.union(*map(_ratios, a.data, b.data))
     retyped = [each.dtype for each in a.data] != [each.dtype for each in b.data]
     regrouped = any("group" in change.key for change in changes)
 

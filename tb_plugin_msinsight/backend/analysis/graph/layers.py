@@ -60,7 +60,7 @@ def layer_table(drawing: Drawing) -> tuple[list[Layer], Totals]:
             node=item_id(last),
             number=len(layers) + 1,
             name=names.of(item),
-            type=drawing.title(item).kind or _costliest(drawing, item, flops),
+            type=drawing.title(item).kind or _costliest(drawing, item, estimates),
             shape=output.shape_text,
             size=output.size,
             parameters=parameters,
@@ -145,9 +145,17 @@ def _sums(drawing: Drawing, values: NDArray[np.float64], items: list[Item]) -> l
 
 
 def _costliest(drawing: Drawing, item: Item, flops: NDArray[np.float64]) -> str:
-    """For a scope of no known class, the type of the operator that does most of its work."""
-    members = drawing.leaves[slice(*drawing.span(item))]
-    return drawing.graph.nodes[members.item(flops[members].argmax())].op
+    """For a scope of no known class, the type of the operator that does most of its work.
+
+    Where some of the work is unknown, weights tell more than the rest of it.
+    """
+    members: list[int] = drawing.leaves[slice(*drawing.span(item))].tolist()
+    work = flops[members]
+    if np.isnan(work).any():
+        inputs = (drawing.wiring.inputs[index] for index in members)
+        weights = np.array([sum(drawing.parameters[i.node] for i in each) for each in inputs])
+        work = weights if weights.any() else np.nan_to_num(work)
+    return drawing.graph.nodes[members[int(work.argmax())]].op
 
 
 def _estimate(flops: int, unknown: int) -> int | None:
