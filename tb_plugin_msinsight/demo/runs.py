@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tb_plugin_msinsight.demo.digits import make_digits
 from tb_plugin_msinsight.demo.training import Job, Recipe
@@ -33,9 +34,11 @@ def record_runs(directory: Path, on_progress: Callable[[int, int], None]) -> Non
         partial(new_job(_random_recipe(rng)).run, directory / "sweep" / f"trial_{number:02}")
         for number in range(_TRIALS)
     ]
-    for done, task in enumerate(tasks):
-        on_progress(done, len(tasks))
-        task()
+    # On matrices this small, BLAS's threads only wait for each other.
+    with threadpool_limits(1):
+        for done, task in enumerate(tasks):
+            on_progress(done, len(tasks))
+            task()
 
 
 def _random_recipe(rng: np.random.Generator) -> Recipe:
