@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 from tb_plugin_msinsight.demo.digits import make_digits
 from tb_plugin_msinsight.demo.training import Job, Recipe
 
-_TRIALS = 40
+_TRIALS = 36
 _STORIES = {
     "baseline": (Recipe(), "A healthy run: two hidden layers, warm-up and cosine decay."),
     "diverged": (Recipe(schedule="runaway"), "The learning rate never stops rising."),
     "overfit": (
-        Recipe(0.003, optimizer="RMSProp", weight_decay=0.0, train_size=1500),
+        Recipe(0.003, optimizer="RMSProp", weight_decay=0.0, train_size=800),
         "Too few pictures to train on.",
     ),
 }
@@ -48,14 +48,14 @@ def _random_recipe(rng: np.random.Generator) -> Recipe:
         batch_size=int(rng.choice([16, 32, 64])),
         hidden=(int(rng.choice([24, 48, 96])),),
         weight_decay=float(rng.choice([0, 1e-5, 1e-4])),
-        steps=300,
+        steps=200,
         seed=int(rng.integers(3)),
     )
 
 
 def _resumed(job: Job, directory: Path) -> None:
-    job.run(directory, "A deeper network, which saves a checkpoint at step 800.", until=800)
+    job.run(directory, "A deeper network, which saves a checkpoint at step 500.", until=500)
     checkpoint = copy.deepcopy(job)
-    job.run(directory, "This job will be lost at step 1,200.", until=1200)
+    job.run(directory, "This job will be lost at step 750.", until=750)
     checkpoint.rng = np.random.default_rng(1)
     checkpoint.run(directory, "Started again from the checkpoint.")

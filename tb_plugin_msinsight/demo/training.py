@@ -25,7 +25,7 @@ class Recipe:
     hidden: tuple[int, ...] = (96, 48)
     weight_decay: float = 1e-4
     train_size: int = 20_000
-    steps: int = 2000
+    steps: int = 1200
     seed: int = 0
 
     def rate(self, step: int) -> float:

@@ -22,7 +22,7 @@ def test_the_runs_tell_their_stories(demo_logs):
     held_out = logs.runs["overfit"].scalars["val_loss"].values
     assert held_out[-1] > 1.2 * held_out.min()
     restarts = split_attempts(logs.runs["resumed"].scalars["loss"]).restarts
-    assert [restart.step for restart in restarts] == [801]
+    assert [restart.step for restart in restarts] == [501]
 
 
 def test_an_earlier_demo_is_served_even_if_the_port_is_busy(demo_logs):
