@@ -49,15 +49,18 @@ function passes(column: Column, filter: Filter): (row: number) => boolean {
   };
 }
 
-/** The rows that pass every filter. */
-export const rows = computed(() => {
+/** The rows that pass every filter but those on the columns `keys`. */
+export function rowsDespite(keys: readonly string[]): number[] {
   const tests = Object.entries(filters.value).flatMap(([key, filter]) => {
     const column = columnsByKey.value.get(key);
-    return column ? [passes(column, filter)] : [];
+    return column && !keys.includes(key) ? [passes(column, filter)] : [];
   });
   if (rowTest.value) tests.push(rowTest.value);
   return allRows.value.filter((row) => tests.every((test) => test(row)));
-});
+}
+
+/** The rows that pass every filter. */
+export const rows = computed(() => rowsDespite([]));
 
 /** Whether a run's score counts: a diverged or unfinished run never wins. */
 export function competes(row: number, column: Column): boolean {

@@ -1,4 +1,8 @@
 import type { ComponentType } from "preact";
+import { t } from "../strings";
+import { SideBySide } from "./compare";
+import { Curves } from "./curves";
+import { PLOTS } from "./plots";
 
 export interface View {
   /** Its name in the URL. */
@@ -8,4 +12,8 @@ export interface View {
 }
 
 /** Above the table: parallel, scatter, heatmap, pareto, curves, compare, importance, next. */
-export const VIEWS: readonly View[] = [];
+export const VIEWS: readonly View[] = [
+  ...PLOTS,
+  { id: "curves", title: t.sweepTable.curves.title, View: Curves },
+  { id: "compare", title: t.sweepTable.compare.title, View: SideBySide },
+];

@@ -9,6 +9,8 @@ import { overview } from "./en/overview";
 import { picture } from "./en/picture";
 import { scalars } from "./en/scalars";
 import { shell } from "./en/shell";
+import { sweepPlots } from "./en/sweepPlots";
+import { sweepTable } from "./en/sweepTable";
 
 export const t = {
   locale: "en",
@@ -19,6 +21,8 @@ export const t = {
   media,
   graph,
   hparams,
+  sweepPlots,
+  sweepTable,
   layers,
   compare,
   inspect,

@@ -1,7 +1,7 @@
 /** From values to pixels. No DOM. */
 import { type HeatGrid, MARK } from "../../api/tensors";
 
-type Rgb = readonly [number, number, number];
+export type Rgb = readonly [number, number, number];
 
 /** A diverging scale has zero in its middle. */
 export interface ColorScale {
@@ -79,7 +79,7 @@ export function paint(grid: HeatGrid, scale: ColorScale, dark: boolean) {
   return pixels;
 }
 
-function blend(stops: Rgb[], share: number): number[] {
+export function blend(stops: Rgb[], share: number): number[] {
   const place = share * (stops.length - 1);
   const [from = [], to = []] = [stops[Math.floor(place)], stops[Math.ceil(place)]];
   return from.map((start, channel) => start + ((to[channel] ?? 0) - start) * (place % 1));
