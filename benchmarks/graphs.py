@@ -6,21 +6,18 @@ the click or key to the frame after the result is in the page.
 
 import argparse
 import json
-import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count, islice
 
-from playwright.sync_api import Browser, Frame, sync_playwright
 from playwright.sync_api import TimeoutError as BrowserTimeoutError
 
 from benchmarks import measure
+from benchmarks.browser import chromium, present, timed, visiting
 from tb_plugin_msinsight.collector import SummaryWriter
 from tb_plugin_msinsight.formats.tfevents.graphs import Node, encode_graph
-from tests.browser.conftest import CHROMIUM_FLAGS
 from tests.browser.harness import Server, Tab
 from tests.support.servers import eventually, fetch, loaded_runs
 
@@ -40,11 +37,6 @@ LAYERS = (
 PEER_DREW = """() => ["tf-graph-dashboard", "tf-graph-board", "tf-graph", "tf-graph-scene"]
     .reduce((root, name) => root?.querySelector(name)?.shadowRoot, document)
     ?.querySelector("g.node")"""
-NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
-WATCH_TASKS = """window.longest = 0;
-    new PerformanceObserver((tasks) => {
-        window.longest = Math.max(window.longest, ...tasks.getEntries().map((t) => t.duration));
-    }).observe({type: "longtask"})"""
 
 
 def transformer() -> Iterator[Node]:
@@ -92,38 +84,6 @@ def serving(nodes: list[Node]) -> Iterator[Server]:
             server.stop()
 
 
-@contextmanager
-def visiting(browser: Browser, server: Server) -> Iterator[Tab]:
-    """A new page, at rest on Insight's overview."""
-    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        context.set_default_timeout(120_000)
-        tab = Tab(context.new_page(), server)
-        tab.open()
-        tab.frame.get_by_role("tab", name="Graph").wait_for()
-        tab.page.evaluate(WATCH_TASKS)
-        tab.page.wait_for_timeout(1000)
-        yield tab
-
-
-def timed(
-    tab: Tab, act: Callable[[], None], frame: Frame, done: str, patience: float = 120
-) -> tuple[float, str]:
-    """The seconds until `done` holds in `frame`, and the main thread's longest task meanwhile."""
-    tab.page.evaluate("window.longest = 0")
-    started = time.perf_counter()
-    act()
-    frame.wait_for_function(done, polling=20, timeout=patience * 1000)
-    frame.evaluate(NEXT_FRAME)
-    seconds = time.perf_counter() - started
-    tab.page.wait_for_timeout(200)
-    longest = tab.page.evaluate("window.longest")
-    return seconds, f"{longest:,.0f} ms" if longest else "under 50 ms"
-
-
-def present(selector: str) -> str:
-    return f"() => document.querySelector({json.dumps(selector)})"
-
-
 def first_picture(tab: Tab) -> tuple[float, str]:
     return timed(tab, lambda: tab.show("Graph"), tab.frame, present(".picture-box"))
 
@@ -165,15 +125,12 @@ def main() -> None:
         print(*rows[-1], sep=", ", file=sys.stderr)
         return result[0]
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
-        )
+    with chromium() as browser:
         with serving(list(islice(transformer(), size))) as server:
-            with visiting(browser, server) as tab:
+            with visiting(browser, server, "Graph") as tab:
                 ours = report(f"{size:,} nodes: first picture", first_picture(tab))
                 report(f"Opening a scope of {WIDE_SCOPE} children", open_wide_scope(tab))
-            with visiting(browser, server) as tab:
+            with visiting(browser, server, "Graph") as tab:
                 peer = f"{size:,} nodes: first picture in TensorBoard's Graphs tab"
                 try:
                     ratio = f"{report(peer, peer_picture(tab)) / ours:.1f}"
@@ -186,7 +143,7 @@ def main() -> None:
         ):
             nodes = list(islice(source(), total))
             wanted = next(node.name for node in reversed(nodes) if node.op == "Softmax")
-            with serving(nodes) as server, visiting(browser, server) as tab:
+            with serving(nodes) as server, visiting(browser, server, "Graph") as tab:
                 report(f"{total:,} {noun}: first picture", first_picture(tab))
                 report(f"{total:,} {noun}: search, and show the hit", search(tab, wanted))
         measure.print_machine()

@@ -11,6 +11,7 @@ const PATHS = {
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
   drop: "M12 4l4.7 6.3a6 6 0 1 1-9.4 0z",
   exitFullScreen: "M9 4v5H4M15 4v5h5M9 20v-5H4M15 20v-5h5",
+  filter: "M4 5h16l-6 8v6l-4-2v-4z",
   fullScreen: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
   grid: "M4 4h16v16H4zM4 12h16M12 4v16",
   image: "M4 5h16v14H4zM4 16l5-5 5 5 2-2 4 4M15.5 9h.01",

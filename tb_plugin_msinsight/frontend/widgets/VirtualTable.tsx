@@ -4,6 +4,7 @@
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { useRowCursor } from "../hooks/useRowCursor";
+import { useVirtualColumns } from "../hooks/useVirtualColumns";
 import { useVirtualRows } from "../hooks/useVirtualRows";
 import type { Sort } from "../lib/sort";
 import { Icon } from "./Icon";
@@ -21,6 +22,8 @@ export interface Column<Row> {
   numeric?: boolean;
   /** Makes the column sortable, by `sortRows`. */
   sortValue?(row: Row): string | number | null;
+  /** A control beside the title. */
+  action?: ComponentChildren;
 }
 
 interface Props<Row> {
@@ -32,8 +35,13 @@ interface Props<Row> {
   rowHeight?: number;
   sort?: Sort;
   onSort?(sort: Sort): void;
-  /** A click on a row, or Enter. */
+  /** A click on a row, Enter or the space bar. */
   onActivate?(row: Row): void;
+  onHover?(row: Row | undefined): void;
+  isSelected?(row: Row): boolean;
+  isHighlighted?(row: Row): boolean;
+  /** Keeps the first column in view and renders only the cells on screen. Needs widths in px. */
+  wide?: boolean;
 }
 
 /** A table that renders only the rows on screen. It shrinks to fit a flex column. */
@@ -41,17 +49,20 @@ export function VirtualTable<Row>(props: Props<Row>) {
   const { columns, rows, rowHeight = 32, onActivate } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const view = useVirtualRows(scroller, rows.length, rowHeight, HEADER_HEIGHT);
-  const cursor = useRowCursor(rows, view, { Enter: onActivate });
+  const cursor = useRowCursor(rows, view, { Enter: onActivate, " ": onActivate });
+  const places = useVirtualColumns(scroller, columns, props.wide);
   const gridTemplateColumns = columns.map((column) => column.width).join(" ");
 
   return (
     <div
       ref={scroller}
-      class={onActivate ? "table table-clickable" : "table"}
+      class={`table${onActivate ? " table-clickable" : ""}${props.wide ? " table-wide" : ""}`}
       role="grid"
       tabIndex={0}
       aria-label={props.label}
       aria-rowcount={rows.length + 1}
+      aria-colcount={columns.length}
+      aria-multiselectable={props.isSelected && true}
       aria-activedescendant={cursor.activeId}
       onKeyDown={cursor.onKeyDown}
     >
@@ -69,6 +80,7 @@ export function VirtualTable<Row>(props: Props<Row>) {
         class="table-body"
         role="rowgroup"
         style={{ height: rows.length * rowHeight, paddingTop: view.first * rowHeight }}
+        onPointerLeave={() => props.onHover?.(undefined)}
       >
         {rows.slice(view.first, view.end).map((row, offset) => {
           const index = view.first + offset;
@@ -79,14 +91,23 @@ export function VirtualTable<Row>(props: Props<Row>) {
               class={index === cursor.index ? "table-row cursor" : "table-row"}
               role="row"
               aria-rowindex={index + 2}
+              aria-selected={props.isSelected?.(row)}
+              data-highlighted={props.isHighlighted?.(row) || undefined}
               style={{ gridTemplateColumns, height: rowHeight }}
+              onPointerEnter={() => props.onHover?.(row)}
               onClick={() => {
                 cursor.moveTo(index);
                 onActivate?.(row);
               }}
             >
-              {columns.map((column) => (
-                <div key={column.key} class={cellClass(column)} role="gridcell">
+              {places.map(({ column, place }) => (
+                <div
+                  key={column.key}
+                  class={cellClass(column)}
+                  role="gridcell"
+                  aria-colindex={place}
+                  style={{ gridColumn: String(place) }}
+                >
                   {column.render(row)}
                 </div>
               ))}
@@ -116,12 +137,13 @@ function Header<Row>(props: { column: Column<Row> } & Pick<Props<Row>, "sort" | 
           type="button"
           onClick={() => onSort({ key: column.key, descending: own?.descending === false })}
         >
-          {column.title}
+          <span title={column.title}>{column.title}</span>
           {own && <Icon name={own.descending ? "arrowDown" : "arrowUp"} />}
         </button>
       ) : (
         column.title
       )}
+      {column.action}
     </div>
   );
 }

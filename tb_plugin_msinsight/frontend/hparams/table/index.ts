@@ -1,1 +1,4 @@
-export const RunTable = () => null;
+import "./table.css";
+
+export { columnTitle, StatusMark } from "./cells";
+export { RunTable } from "./RunTable";

@@ -1,0 +1,3 @@
+import "./compare.css";
+
+export { SideBySide } from "./SideBySide";

@@ -1,0 +1,3 @@
+import "./curves.css";
+
+export { Curves } from "./Curves";
