@@ -30,6 +30,7 @@ EXPRESSIONS = {
 MISTAKES = {
     "optimiser == 1": "At character 1: nothing is named optimiser. Did you mean optimizer?",
     "optimizer == Adam": 'Did you mean "Adam"?',
+    "mb": "Did you mean `my bn`?",
     "(lr < 1": "At character 8: expected ), found the end.",
     "lr == 'a": "At character 7: this ' is never closed.",
     "constructor": "nothing is named constructor",

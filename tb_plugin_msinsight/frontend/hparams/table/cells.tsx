@@ -23,7 +23,6 @@ export function StatusMark({ row }: { row: number }) {
   return <span class={`badge sweep-${status}`}>{t.hparams.statuses[status]}</span>;
 }
 
-/** A click on the box reaches the row, which does the picking. */
 export function RunCell({ line }: { line: Line }) {
   const [run = "", ...others] = runsOf(line);
   return (

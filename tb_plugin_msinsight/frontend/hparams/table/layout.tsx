@@ -9,14 +9,14 @@ import { sweep, target } from "../data";
 import { NoteCell, noteOf } from "../notes";
 import { shownColumns } from "../selection";
 import { FilterButton } from "./ColumnFilter";
-import { columnTitle, RunCell, SeedsCell, valueCell } from "./cells";
+import { columnTitle, FAILURES, RunCell, SeedsCell, valueCell } from "./cells";
 import { countWith, groupSeeds, type Line, lines, spreadOf } from "./lines";
 
 /** Widths are estimated, in pixels, from the text of this many rows. */
 const SAMPLE = 100;
 const CHARACTER = 7.3;
 const WIDEST = 260;
-const ROOM = { cell: 26, header: 62, spread: 70, runControls: 88, status: 76 };
+const ROOM = { cell: 26, header: 62, spread: 70, runControls: 88, status: 76, seeds: 80 };
 
 const widthOf = (texts: readonly string[]) =>
   Math.min(WIDEST, CHARACTER * Math.max(3, ...texts.map((text) => text.length)));
@@ -57,18 +57,21 @@ function runColumn(): TableColumn<Line> {
   };
 }
 
-const SEEDS: TableColumn<Line> = {
-  key: "seeds",
-  title: t.sweepTable.seeds.column,
-  width: "200px",
-  render: (line) => <SeedsCell line={line} />,
-  sortValue: (line) => countWith(line, "ok"),
-};
+function seedsColumn(): TableColumn<Line> {
+  const marks = FAILURES.filter((status) => sweep.value.statuses.includes(status));
+  return {
+    key: "seeds",
+    title: t.sweepTable.seeds.column,
+    width: pixels(ROOM.seeds + marks.length * ROOM.status),
+    render: (line) => <SeedsCell line={line} />,
+    sortValue: (line) => countWith(line, "ok"),
+  };
+}
 
 const NOTE: TableColumn<Line> = {
   key: "note",
   title: t.sweepTable.note,
-  width: "220px",
+  width: "150px",
   render: (line) => <NoteCell run={leader(line)} />,
   sortValue(line) {
     const { tags, text } = noteOf(leader(line));
@@ -82,9 +85,10 @@ export const valueColumns = computed(() =>
 
 export const tableColumns = computed(() => [
   runColumn(),
-  ...(groupSeeds.value ? [SEEDS] : []),
-  ...valueColumns.value.map(valueColumn),
+  ...(groupSeeds.value ? [seedsColumn()] : []),
+  ...valueColumns.value.filter(({ metric }) => metric).map(valueColumn),
   NOTE,
+  ...valueColumns.value.filter(({ metric }) => !metric).map(valueColumn),
 ]);
 
 export const chosenSort = urlSignal<Sort | undefined>("order", undefined, {

@@ -40,18 +40,19 @@ function suggestion(text: string): string | undefined {
   const names = [...columns.value, ...knownMetrics.value].map(({ name }) => name);
   const typed = text.toLowerCase();
   const [nearest] = [...names, ...BUILT_IN.keys()]
-    .map((name) => {
-      const whole = name.toLowerCase();
-      const edits = whole.includes(typed)
-        ? 1 - typed.length / whole.length
-        : distance(typed, whole);
-      return { name, edits };
-    })
+    .map((name) => ({ name, edits: remoteness(typed, name.toLowerCase()) }))
     .filter(({ edits }) => edits <= Math.max(2, typed.length / 2))
     .sort((a, b) => a.edits - b.edits);
   return (
     nearest && (/[^\p{L}\p{N}_./@:-]/u.test(nearest.name) ? `\`${nearest.name}\`` : nearest.name)
   );
+}
+
+/** A part of a name is nearer than any misspelling, and so are its initials: `lr`, `wd`. */
+function remoteness(typed: string, name: string): number {
+  const words = name.split(/[./]/).at(-1)?.split(/[_ -]/) ?? [];
+  if (words.map((word) => word[0]).join("") === typed) return 0;
+  return name.includes(typed) ? 1 - typed.length / name.length : distance(typed, name);
 }
 
 /** Levenshtein's. */
