@@ -21,6 +21,7 @@ COMMANDS = {
     "runs": "list the runs in a directory, and what could not be read",
     "export": "write every scalar as CSV, or whole runs as tfevents",
     "graph": "print a model's layers, or how two models differ",
+    "hparams": "list the runs' hyperparameters and results, and which of them matter",
     "optimize": "tune hyperparameters by running a training command; also `mindoptimizer`",
     "parse_summary": "write the newest MindSpore summary file's scalars and images",
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tb_plugin_msinsight.formats.graphs import StoredGraph
+from tb_plugin_msinsight.formats.plainvalues import Statement
 from tb_plugin_msinsight.model import Kind, Record
 
 FieldPath = tuple[int, ...]
@@ -59,3 +60,5 @@ class LogFormat:
     """Where a scalar's own bytes can lie, and the NumPy types that they can have there."""
     find_graph: Callable[[bytes, int], StoredGraph | None] = lambda payload, position: None
     """The graph at this position of a payload, if there is one. Its entry's tag is a `GraphId`."""
+    add_statement: Callable[[Statement, bytes, int], None] = lambda said, payload, position: None
+    """Adds the hyperparameters at this position of a payload, or raises FormatError."""

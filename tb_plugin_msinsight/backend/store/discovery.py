@@ -5,14 +5,28 @@ import os
 import re
 import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tb_plugin_msinsight.formats import registry
+from tb_plugin_msinsight.formats.configs import CONFIG_NAMES
 from tb_plugin_msinsight.model import Problem
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 _NEVER_RUNS = {".git", ".ipynb_checkpoints", ".rsync-partial", ".~tmp~", "__pycache__", "__MACOSX"}
+
+TIMESTAMP = re.compile(r"\d{9,10}\.\d+")
+"""The name that `add_hparams` gives its sub-directory."""
+LOG_FOLDER = re.compile(
+    r"(?:(?:tb|tf|tensorboard|lightning)_?)?logs?|tb|tensorboard|summary(?:_dir)?|summaries|events|"
+    r"insight|version_\d+|train|val|valid|validation|eval|test",
+    re.IGNORECASE,
+)
+"""A directory that is named for holding the logs of the job above it."""
+_HYDRA = ".hydra"
+_HYDRA_REACH = 3
+"""How many levels below a Hydra job's directory its logs may lie."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,8 @@ class Folder:
     path: str
     files: dict[str, Stamp]
     """By path, in name order."""
+    configs: dict[str, Stamp] = field(default_factory=dict)
+    """The configuration files that apply to it, by path. Later ones win."""
 
 
 @dataclass
@@ -135,11 +151,14 @@ def _walk(result: Survey, root: Root) -> None:
         (top, root.name, os.path.realpath(top), ())
     ]
     links: list[tuple[str, str, str, tuple[str, ...]]] = []
+    configs: dict[str, list[str]] = {}
     while pending or links:
         path, name, real, trail = pending.pop() if pending else links.pop(0)
-        files, directories = _list(result, path, name or ".")
-        if files:
-            _add_folder(result, name or ".", Folder(path, files))
+        files, directories, own = _list(result, path, name or ".")
+        if own := _hydra_configs(directories) + own:
+            configs[path] = own
+        if files or any(TIMESTAMP.fullmatch(entry.name) for entry in directories):
+            _add_folder(result, name or ".", Folder(path, files, _configs_for(path, configs)))
         for entry in directories:
             child = f"{name}/{printable(entry.name)}" if name else printable(entry.name)
             place = os.path.join(real, entry.name)
@@ -155,7 +174,32 @@ def _walk(result: Survey, root: Root) -> None:
                 links.append((entry.path, child, target, (*trail, place)))
 
 
-def _list(result: Survey, path: str, run: str) -> tuple[dict[str, Stamp], list[os.DirEntry[str]]]:
+def _hydra_configs(directories: list[os.DirEntry[str]]) -> list[str]:
+    hydra = [entry.path for entry in directories if entry.name.lower() == _HYDRA]
+    return [config for path in hydra for config in _list(Survey(), path, "")[2]]
+
+
+def _configs_for(path: str, configs: dict[str, list[str]]) -> dict[str, Stamp]:
+    """A run's own, and those of the job directory above it if its logs have a folder there."""
+    paths: list[str] = []
+    within_job = True
+    for _ in range(_HYDRA_REACH + 1 if configs else 0):
+        found = configs.get(path, [])
+        paths[:0] = [p for p in found if within_job or os.path.dirname(p) != path]
+        path, name = os.path.split(path)
+        within_job = within_job and bool(LOG_FOLDER.fullmatch(name) or TIMESTAMP.fullmatch(name))
+    stamps = {}
+    for config in paths:
+        with suppress(OSError):
+            if stat.S_ISREG((status := os.stat(config)).st_mode):
+                stamps[config] = Stamp.of(status)
+    return stamps
+
+
+def _list(
+    result: Survey, path: str, run: str
+) -> tuple[dict[str, Stamp], list[os.DirEntry[str]], list[str]]:
+    """A directory's files of ours, its sub-directories and its configuration files."""
     files: dict[str, Stamp] = {}
     directories = []
     try:
@@ -182,4 +226,5 @@ def _list(result: Survey, path: str, run: str) -> tuple[dict[str, Stamp], list[o
         except OSError as error:
             if error.errno != errno.ELOOP:
                 result.note(entry.path, error, run)
-    return files, directories
+    named = {entry.name.lower(): entry.path for entry in entries}
+    return files, directories, [named[name] for name in CONFIG_NAMES if name in named]

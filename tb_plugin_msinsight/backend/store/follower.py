@@ -4,8 +4,12 @@ import logging
 import threading
 
 from tb_plugin_msinsight.backend.store.logdir import LogDir
+from tb_plugin_msinsight.backend.store.sweep import read_sweep
 
 logger = logging.getLogger(__name__)
+
+_LARGE_SWEEP = 500
+"""From this many runs on, their hyperparameters are read before the page asks for them."""
 
 
 class Follower:
@@ -29,7 +33,10 @@ class Follower:
     def _run(self) -> None:
         while not self._stopped:
             try:
+                is_first = self._logs.loading
                 self._logs.refresh()
+                if is_first and len(self._logs.runs) >= _LARGE_SWEEP:
+                    read_sweep(self._logs)
             except Exception as error:  # noqa: BLE001 - following must outlive any one failure
                 logger.warning("Insight could not refresh the logs and will try again: %r", error)
             self._logs.refresh_wanted.wait(self._interval)

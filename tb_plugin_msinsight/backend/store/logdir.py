@@ -12,6 +12,7 @@ from tb_plugin_msinsight.backend.store.discovery import Folder, Root, Survey, pr
 from tb_plugin_msinsight.backend.store.documents import Document
 from tb_plugin_msinsight.backend.store.logfile import LogFile
 from tb_plugin_msinsight.backend.store.run import Run
+from tb_plugin_msinsight.backend.store.settings import ConfigFile
 from tb_plugin_msinsight.formats import registry
 from tb_plugin_msinsight.model import NotFoundError, Problem
 
@@ -75,7 +76,9 @@ class LogDir:
     def problems(self) -> list[Problem]:
         runs = self._runs.copy().values()
         problems = [*self._survey_problems, *(p for run in runs for p in run.problems)]
-        return sorted(problems, key=lambda problem: (problem.path, problem.offset or 0))
+        return sorted(
+            dict.fromkeys(problems), key=lambda problem: (problem.path, problem.offset or 0)
+        )
 
     def refresh(self, on_progress: OnProgress | None = None) -> None:
         """Reads what was added, and forgets what was deleted."""
@@ -104,16 +107,39 @@ class LogDir:
             self._survey_problems = found.problems
             self._changed()
         jobs = []
+        configs = {config.path: config for run in self._runs.values() for config in run.configs}
         for name, folder in found.folders.items():
             run = self._runs.get(name)
             if run is None or run.path != folder.path:
                 run = self._runs[name] = Run(name, folder.path, self._changed)
             self._update_files(run, folder)
+            self._update_configs(run, folder, configs)
             for file in run.files:
                 size = file.unread_bytes(folder.files[file.path])
                 if size is not None:
                     jobs.append(_Job(size, run, file))
+        self._link_children()
         return jobs
+
+    def _update_configs(self, run: Run, folder: Folder, known: dict[str, ConfigFile]) -> None:
+        """Runs that share a file share its reading, and so its problem."""
+        for path, stamp in folder.configs.items():
+            if path not in known or not known[path].is_current(stamp):
+                known[path] = ConfigFile(path, stamp, run.name)
+        configs = [known[path] for path in folder.configs]
+        if configs != run.configs:
+            run.configs = configs
+            self._changed(run)
+
+    def _link_children(self) -> None:
+        below: dict[str, list[Run]] = {}
+        for _, run in sorted(self._runs.items()):
+            below.setdefault(os.path.dirname(run.path), []).append(run)
+        for run in self._runs.values():
+            children = [child for child in below.get(run.path, ()) if child is not run]
+            if children != run.children:
+                run.children = children
+                self._changed(run)
 
     def _update_files(self, run: Run, folder: Folder) -> None:
         known = {file.path: file for file in run.files}

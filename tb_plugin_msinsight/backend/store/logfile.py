@@ -10,6 +10,7 @@ from tb_plugin_msinsight.backend.store.documents import explain_failure
 from tb_plugin_msinsight.formats import registry
 from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.logformat import Event, LogFormat
+from tb_plugin_msinsight.formats.plainvalues import Statement
 from tb_plugin_msinsight.formats.stream.reader import Location, LogReader, read_events
 from tb_plugin_msinsight.formats.stream.scanner import Damage, Source
 from tb_plugin_msinsight.model import FormatError, InsightError, Kind, Problem, Record
@@ -26,6 +27,9 @@ class _Reading:
         self.contents = Contents(self.reader.tags)
         self.damage: dict[int, Damage] = {}
         self.fingerprint = (b"", b"")
+        self.statement = 0, Statement()
+        """With the number of records that it was made of."""
+        self.statement_problems: list[Problem] = []
 
     def take_fingerprint(self, source: Source) -> tuple[bytes, bytes]:
         """The first and the last bytes that were read."""
@@ -65,7 +69,44 @@ class LogFile:
                 explanation = registry.explain_foreign(reading.fingerprint[0])
                 message = f"not a readable {self.format.name} file: {explanation}"
             problems.append(Problem(path, message, damage.start, self._run))
-        return problems
+        return problems + reading.statement_problems
+
+    @property
+    def has_statements(self) -> bool:
+        return bool(self.contents.columns[Kind.HPARAMS])
+
+    def statement(self, on_problem: Callable[[], None]) -> Statement:
+        """What its hyperparameter records say. Only they are read, and only when there are more."""
+        reading = self._reading
+        indexed = list(reading.contents.columns[Kind.HPARAMS].values())
+        count = sum(map(len, indexed))
+        if count != reading.statement[0]:
+            places = [c.snapshot()[2:4] for c in indexed]
+            ordered = sorted(p for o, n in places for p in zip(o.tolist(), n.tolist(), strict=True))
+            said, problems = self._read_statement(ordered)
+            reading.statement = count, said
+            if problems != reading.statement_problems:
+                reading.statement_problems = problems
+                on_problem()
+        return reading.statement[1]
+
+    def _read_statement(self, places: list[tuple[int, int]]) -> tuple[Statement, list[Problem]]:
+        said, problems = Statement(), []
+        path = printable(self.path)
+        try:
+            with self._open() as (source, _):
+                for offset, position in places:
+                    try:
+                        self.format.add_statement(said, source.payload(offset) or b"", position)
+                    except FormatError as error:
+                        message = (
+                            f"hyperparameters at byte {offset:,} were left out, since {error}; "
+                            "copy the file again if the original is whole"
+                        )
+                        problems.append(Problem(path, message, offset, self._run))
+        except Exception as error:  # noqa: BLE001 - see explain_failure
+            problems.append(Problem(path, explain_failure(error), run=self._run))
+        return said, problems
 
     def unread_bytes(self, stamp: Stamp) -> int | None:
         """About how much `update` would read of a file with this stamp; None if it is current."""

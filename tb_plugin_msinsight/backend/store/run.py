@@ -1,6 +1,7 @@
 """One run: the files of a directory, seen as one."""
 
 import math
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast, overload
@@ -12,6 +13,7 @@ from tb_plugin_msinsight.backend.store.columns import Arrays
 from tb_plugin_msinsight.backend.store.documents import Document
 from tb_plugin_msinsight.backend.store.graphs import Graphs
 from tb_plugin_msinsight.backend.store.logfile import LogFile
+from tb_plugin_msinsight.backend.store.settings import ConfigFile, Settings, SettingsReader
 from tb_plugin_msinsight.formats.stream.reader import Location
 from tb_plugin_msinsight.model import (
     Histogram,
@@ -25,6 +27,7 @@ from tb_plugin_msinsight.model import (
     Text,
     Timeline,
 )
+from tb_plugin_msinsight.model.sweep import Value
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.model.graph import Graph
@@ -160,12 +163,35 @@ class Run:
         """Its logs, in name order."""
         self.documents: dict[str, Document] = {}
         """Its files that are one document each, such as an exported model, by path."""
+        self.configs: list[ConfigFile] = []
+        """The configuration files that apply to it. Later ones win."""
+        self.children: list[Run] = []
+        """The runs in its sub-directories."""
         self.version = 0
         """Changes whenever the run's data does."""
         self.graphs = Graphs(
             name, lambda: (self.files, self.documents.values()), lambda: on_change(self)
         )
         """By the names that the page shows. Listing them decodes none."""
+        self._settings = SettingsReader(self, lambda: on_change(self))
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings.read()
+
+    @property
+    def hparams(self) -> dict[str, Value]:
+        """From its records and configuration files. Nested names are joined with dots."""
+        return dict(self.settings.said.hparams)
+
+    @property
+    def metrics(self) -> dict[str, Value]:
+        """The results recorded with its hyperparameters. Curves are in `scalars`."""
+        return dict(self.settings.said.metrics)
+
+    @property
+    def has_own_config(self) -> bool:
+        return any(config.path.startswith(self.path + os.sep) for config in self.configs)
 
     @property
     def graph(self) -> "Graph | None":
@@ -175,7 +201,8 @@ class Run:
     @property
     def problems(self) -> list[Problem]:
         logged = [problem for file in self.files for problem in file.problems]
-        documents = [each.problem for each in self.documents.values() if each.problem]
+        configs = self.configs if self.configs and self.holds_records else []
+        documents = [each.problem for each in (*self.documents.values(), *configs) if each.problem]
         return [*logged, *documents, *self.graphs.problems]
 
     @property
@@ -201,11 +228,13 @@ class Run:
     @property
     def kinds(self) -> set[Kind]:
         logged = {kind for file in self.files for kind in Kind if file.contents.columns[kind]}
-        return logged | {document.format.kind for document in self.documents.values()}
+        return logged | {each.format.kind for each in (*self.documents.values(), *self.configs)}
 
     @property
     def holds_records(self) -> bool:
-        return bool(self.documents) or any(file.contents.has_records for file in self.files)
+        if self.documents or any(file.contents.has_records for file in self.files):
+            return True
+        return bool(self.children and self.settings.joined)
 
     @property
     def last_step(self) -> int | None:

@@ -6,7 +6,7 @@ from tb_plugin_msinsight.formats.images import image_record
 from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
 from tb_plugin_msinsight.formats.summaries import Loader, field_of, index_summary, load_value
-from tb_plugin_msinsight.formats.tfevents import histograms, tensors
+from tb_plugin_msinsight.formats.tfevents import histograms, hparams, tensors
 from tb_plugin_msinsight.formats.tfevents.messages import EVENTS, SESSION_START
 from tb_plugin_msinsight.formats.tfevents.tensors import Layout
 from tb_plugin_msinsight.model import FormatError, Histogram, Image, Kind, Record, Tensor, Text
@@ -192,4 +192,5 @@ FORMAT = LogFormat(
         (5, 1, 8, 6): ("<f8",),
     },
     find_graph=find_graph,
+    add_statement=hparams.add_statement,
 )

@@ -2,15 +2,56 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from tb_plugin_msinsight.formats.protoschema import Message
+from tb_plugin_msinsight.formats.plainvalues import Statement, as_typed
+from tb_plugin_msinsight.formats.protoschema import Message, decode_text
 from tb_plugin_msinsight.formats.tfevents.encode import plugin_value
-from tb_plugin_msinsight.formats.tfevents.messages import CONTENTS
+from tb_plugin_msinsight.formats.tfevents.messages import CONTENTS, EVENTS
 from tb_plugin_msinsight.formats.tfevents.wire import utf8
+from tb_plugin_msinsight.model.sweep import Value
 
 Setting = bool | float | str
 
 _STRING, _BOOL, _NUMBER = 1, 2, 3
-_SUCCESS = 1
+_SUCCESS, _FAILURE, _RUNNING = 1, 2, 3
+_NOT_FINITE = ("nan", "inf", "-inf")
+"""TensorBoard refuses these numbers, so writers store them as text."""
+
+EXPERIMENT_TAG = "_hparams_/experiment"
+START_TAG = "_hparams_/session_start_info"
+END_TAG = "_hparams_/session_end_info"
+
+
+def add_statement(said: Statement, payload: bytes, position: int) -> None:
+    """Only a session with a clock says when it ends: PyTorch writes start and end together."""
+    for value in EVENTS.parse("Event", payload).summary.value[position : position + 1]:
+        data = CONTENTS.parse("HParamsPluginData", value.metadata.plugin_data.content)
+        what = data.WhichOneof("data")
+        if what == "experiment":
+            said.metric_tags += [decode_text(m.name.tag) for m in data.experiment.metric_infos]
+        elif what == "session_start_info":
+            settings = data.session_start_info.hparams
+            said.hparams |= {str(name): _get(settings[name]) for name in settings}
+            said.ending = "open" if data.session_start_info.start_time_secs else None
+        elif data.session_end_info.status in (_FAILURE, _RUNNING):
+            said.ending = "failed"
+        elif what == "session_end_info":
+            said.ending = "closed" if data.session_end_info.end_time_secs else None
+
+
+def _get(setting: Message) -> Value:
+    """The format has doubles only, so a whole number is read as an integer."""
+    number: float = setting.number_value
+    if number:
+        return int(number) if number.is_integer() and abs(number) <= 2**53 else as_typed(number)
+    kind = setting.WhichOneof("kind")
+    if kind == "string_value":
+        text = decode_text(setting.string_value)
+        return float(text) if text in _NOT_FINITE else text
+    if kind == "list_value":
+        return [_get(item) for item in setting.list_value.values]
+    if kind == "bool_value":
+        return bool(setting.bool_value)
+    return 0 if kind else None
 
 
 def experiment_value(

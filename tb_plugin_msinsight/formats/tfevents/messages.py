@@ -127,14 +127,17 @@ CONTENTS = Schema(
         2 tag bytes
     SessionStartInfo
         1 hparams map<string,Setting>
+        5 start_time_secs double
     SessionEndInfo
         1 status int32
+        2 end_time_secs double
     Settings  # google.protobuf.ListValue
         1 values Setting[]
     Setting  # google.protobuf.Value
         2 number_value double oneof=kind
         3 string_value bytes oneof=kind
         4 bool_value bool oneof=kind
+        6 list_value Settings oneof=kind
 
     GraphDef
         1 node NodeDef[]

@@ -1,8 +1,9 @@
 """The routes of the Hyperparameters sub-tab."""
 
-from tb_plugin_msinsight.backend.routes.hparams import notes
+from tb_plugin_msinsight.backend.routes.hparams import notes, table
 from tb_plugin_msinsight.backend.routes.http import Handler
 
 ROUTES: dict[str, Handler] = {
     **notes.ROUTES,
+    **table.ROUTES,
 }
