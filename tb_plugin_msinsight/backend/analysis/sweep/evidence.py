@@ -10,6 +10,8 @@ from tb_plugin_msinsight.model.sweep import Goal, Study
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
+Z90 = 1.645
+"""Nine in ten normal values lie within so many deviations of their mean."""
 _LARGEST = 1e150
 _FAILURE_MARGIN = 0.15
 

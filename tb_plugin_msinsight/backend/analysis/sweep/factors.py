@@ -46,11 +46,11 @@ class Factor:
         return [*self.numbers, *self.labels]
 
     def encode(self, codes: Rows) -> NDArray[np.float32]:
-        """The numbers' rank, which suits any scale, and a column for each common label."""
+        """The numbers' rank from 0 to 1, which suits any scale, and a column for each common label."""
         count = len(self.numbers)
-        columns = [np.where(codes < count, codes, (count - 1) / 2)] if count > 1 else []
+        columns = [np.where(codes < count, codes / (count - 1), 0.5)] if count > 1 else []
         labels = min(len(self.labels), MAX_LABELS) if len(self.levels) > 2 else int(count < 2)
-        columns += [codes == count + label for label in range(labels)]
+        columns += [0.5 * (codes == count + label) for label in range(labels)]
         return np.column_stack(columns).astype(np.float32)
 
 

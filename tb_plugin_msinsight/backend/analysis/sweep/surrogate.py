@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tb_plugin_msinsight.backend.analysis.sweep.evidence import CostScale, Floats, Rows
+from tb_plugin_msinsight.backend.analysis.sweep.evidence import Z90, CostScale, Floats, Rows
+from tb_plugin_msinsight.backend.analysis.sweep.process import fit_process, one_thread
 from tb_plugin_msinsight.backend.analysis.sweep.space import Dimension
 from tb_plugin_msinsight.model.sweep import Goal
 
@@ -19,7 +20,6 @@ MIN_POINTS = 5
 _MAX_POINTS = 160
 _CANDIDATES = 600
 _APART = 0.15
-_Z90 = 1.645
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,7 @@ def propose(
     finite = results[np.isfinite(results)]
     if len(points) < MIN_POINTS or not finite.size or (results == results[0]).all():
         return _spread_out(space, tried, count)
-    # Imported first, so that the limit also reaches the libraries that it loads.
-    import sklearn.gaussian_process  # noqa: F401
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    with one_thread():
         return _search(space, tried, results, goal, count, method)
 
 
@@ -160,18 +156,12 @@ def _within_reach(forecast: Floats, scores: Floats) -> Floats:
 
 
 class _Process:
-    """A Matérn process with noise and a length scale for each feature, over standardised costs."""
+    """A Gaussian process over standardised costs."""
 
     def __init__(self, features: Floats, costs: Floats) -> None:
-        from sklearn.gaussian_process import GaussianProcessRegressor
-        from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
-
         self._mean, self._deviation = costs.mean(), costs.std() or 1.0
         self._features, self._targets = features, (costs - self._mean) / self._deviation
-        lengths = np.full(features.shape[1], 0.3 * np.sqrt(features.shape[1]))
-        kernel = ConstantKernel() * Matern(lengths, nu=2.5) + WhiteKernel(0.02)
-        self._fitted = GaussianProcessRegressor(kernel, optimizer=_most_probable)
-        self._fitted.fit(features, self._targets)
+        self._fitted = fit_process(features, self._targets)
         self._believed = self._fitted
         self._best = self._fitted.predict(features).min()
 
@@ -191,7 +181,7 @@ class _Process:
     def forecast(self, features: Floats) -> Floats:
         """One point's cost: the low end, the middle and the high end."""
         mean, deviation = self._fitted.predict(features, return_std=True)
-        standard = mean + deviation * np.array([-_Z90, 0, _Z90])
+        standard = mean + deviation * np.array([-Z90, 0, Z90])
         costs: Floats = self._mean + self._deviation * standard
         return costs
 
@@ -203,22 +193,3 @@ class _Process:
         self._features = np.vstack([self._features, features])
         self._believed = GaussianProcessRegressor(self._fitted.kernel_, optimizer=None)
         self._believed.fit(self._features, self._targets)
-
-
-def _most_probable(
-    objective: Callable[[Floats], tuple[float, Floats]], start: Floats, bounds: Floats
-) -> tuple[Floats, float]:
-    """Fits the kernel under a log-normal prior around its start: a few points overfit without."""
-    from scipy.optimize import minimize
-
-    widths = np.r_[np.ones(len(start) - 1), 2.0]
-
-    def penalised(theta: Floats) -> tuple[float, Floats]:
-        value, gradient = objective(theta)
-        offsets = (theta - start) / widths
-        return value + float(offsets @ offsets) / 2, gradient + offsets / widths
-
-    limits = np.clip(np.column_stack([start - 5, start + 5]), bounds[:, :1] + 1, bounds[:, 1:] - 1)
-    options = {"maxiter": 25, "ftol": 1e-4}
-    found = minimize(penalised, start, jac=True, bounds=limits, method="L-BFGS-B", options=options)
-    return found.x, float(found.fun)
