@@ -33,6 +33,10 @@ def test_any_prefix_and_suffix_is_read_and_exports_are_not(logs, directory):
     assert [run.kinds for run in logs.runs.values()] == [kinds, kinds]
 
 
+def test_lineage(run):
+    assert (run.hparams, run.metrics) == ({"optimizer": "Adam"}, {})
+
+
 def test_scalars(run):
     loss = run.scalars["损失/loss"]
     assert loss.steps.tolist() == [0, 1, 2, 3]

@@ -103,6 +103,17 @@ def test_graph_and_hyperparameters_are_noticed(logs):
     assert logs.runs["tensorboardX/trial"].kinds == {Kind.HPARAMS, Kind.SCALAR}
 
 
+@pytest.mark.parametrize("writer", ["torch.utils.tensorboard", "tensorboardX"])
+def test_add_hparams_is_joined_to_its_run(logs, writer):
+    run = logs.runs[f"joined/{writer}"]
+    assert run.hparams == {"lr": 0.01, "size": 8, "name": "文", "bias": True}
+    assert run.metrics == {"f1": 0.5}
+
+
+def test_a_named_sub_directory_is_joined_to_a_run_with_curves(run):
+    assert (run.hparams, run.metrics) == ({"lr": 0.1}, {"accuracy": 0.75})
+
+
 def test_purge_step_marks_a_restart(logs):
     loss = logs.runs["resumed"].scalars["loss"]
     assert loss.steps.tolist() == [0, 1, 2, 3, 4, 3, 4, 5]

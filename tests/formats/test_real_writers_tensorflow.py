@@ -104,6 +104,8 @@ def test_last_value_stands_for_the_rest(logs):
 def test_graph_and_hyperparameters_are_noticed(logs):
     assert Kind.GRAPH in logs.runs["v1"].kinds
     assert {Kind.GRAPH, Kind.HPARAMS} <= logs.runs["v2"].kinds
+    assert logs.runs["v2"].hparams == {"lr": 0.1, "units": 8, "bias": False, "optimizer": "adam"}
+    assert logs.runs["v2"].metrics == {"integer": 2**40 + 3}
 
 
 def test_only_a_session_start_is_a_restart(logs):

@@ -46,6 +46,9 @@ def main(root):
     with tensorboardX.SummaryWriter(str(root / "tensorboardX")) as writer:
         write_common(writer)
         writer.add_hparams({"lr": 0.1}, {"accuracy": 0.75}, name="trial")
+    for module in (torch.utils.tensorboard, tensorboardX):
+        with module.SummaryWriter(str(root / "joined" / module.__name__)) as writer:
+            writer.add_hparams({"lr": 0.01, "size": 8, "name": "文", "bias": True}, {"f1": 0.5})
     for suffix, purge_step, steps in [(".a", None, range(5)), (".b", 3, range(3, 6))]:
         with torch.utils.tensorboard.SummaryWriter(
             str(root / "resumed"), purge_step=purge_step, filename_suffix=suffix

@@ -61,7 +61,8 @@ def write_v2(directory):
         tf.summary.histogram("empty", np.zeros(0), 0)
         tf.summary.histogram("diverged", [1.0, 2.0, np.nan, np.inf], 0)
         tf.summary.graph(tf.function(lambda: tf.constant(1) + 1).get_concrete_function().graph)
-        hp.hparams({"lr": 0.1})
+        hp.hparams_config([hp.HParam("lr")], [hp.Metric("integer")])
+        hp.hparams({"lr": 0.1, "units": 8, "bias": False, "optimizer": "adam"})
         for name, values, _ in sample_tensors():
             tf.summary.write(f"tensor/{name}", tf.constant(values), 0)
     writer.close()
