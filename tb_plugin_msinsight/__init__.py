@@ -1,6 +1,8 @@
 """Insight: a TensorBoard tab, a command line and a Python reader for training logs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from tb_plugin_msinsight._lazy import lazy_names
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.backend.store import LogDir, Run, open_logdir
@@ -17,14 +19,7 @@ _HOMES = {
     "Run": "backend.store",
     "open_logdir": "backend.store",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from importlib import import_module
-
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,9 @@ It never imports the backend or TensorBoard, and imports a framework only when o
 framework's recorders is asked for or it is handed one of the framework's objects.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from tb_plugin_msinsight._lazy import lazy_names
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.collector.hyperconfig import HyperConfig
@@ -47,12 +48,7 @@ _HOMES = {
     "scalar": "tfevents.summaries",
     "watch": "watching",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
