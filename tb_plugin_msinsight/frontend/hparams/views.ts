@@ -2,6 +2,8 @@ import type { ComponentType } from "preact";
 import { t } from "../strings";
 import { SideBySide } from "./compare";
 import { Curves } from "./curves";
+import { ImportanceView } from "./importance";
+import { NextView } from "./next";
 import { PLOTS } from "./plots";
 
 export interface View {
@@ -16,4 +18,6 @@ export const VIEWS: readonly View[] = [
   ...PLOTS,
   { id: "curves", title: t.sweepTable.curves.title, View: Curves },
   { id: "compare", title: t.sweepTable.compare.title, View: SideBySide },
+  { id: "importance", title: t.advice.importance, View: ImportanceView },
+  { id: "next", title: t.advice.next, View: NextView },
 ];

@@ -1,4 +1,5 @@
 /** Every text that the page shows. Another language is another object of this type. */
+import { advice } from "./en/advice";
 import { compare, layers } from "./en/compare";
 import { graph } from "./en/graph";
 import { hparams } from "./en/hparams";
@@ -23,6 +24,7 @@ export const t = {
   hparams,
   sweepPlots,
   sweepTable,
+  advice,
   layers,
   compare,
   inspect,

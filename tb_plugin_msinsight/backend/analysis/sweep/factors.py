@@ -46,7 +46,7 @@ class Factor:
         return [*self.numbers, *self.labels]
 
     def encode(self, codes: Rows) -> NDArray[np.float32]:
-        """The numbers' rank from 0 to 1, which suits any scale, and a column for each common label."""
+        """The numbers' rank from 0 to 1, which suits any scale, and a column per common label."""
         count = len(self.numbers)
         columns = [np.where(codes < count, codes / (count - 1), 0.5)] if count > 1 else []
         labels = min(len(self.labels), MAX_LABELS) if len(self.levels) > 2 else int(count < 2)

@@ -186,7 +186,7 @@ class _Process:
         return costs
 
     def expect(self, features: Floats) -> None:
-        """Takes a point as tried, with the predicted result, so that the next one lies elsewhere."""
+        """Takes a point as tried, with the predicted result, so that the next lies elsewhere."""
         from sklearn.gaussian_process import GaussianProcessRegressor
 
         self._targets = np.append(self._targets, self._believed.predict(features))

@@ -1,0 +1,1 @@
+export { ImportanceView } from "./ImportanceView";

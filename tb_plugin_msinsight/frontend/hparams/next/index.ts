@@ -1,0 +1,1 @@
+export { NextView } from "./NextView";
