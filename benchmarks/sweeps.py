@@ -10,10 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from benchmarks.objectives import FUNCTIONS, KINDS, Sweep, as_study, make_sweep, noise_sweep
 from tb_plugin_msinsight.backend.analysis.sweep.importance import rank
 from tb_plugin_msinsight.backend.analysis.sweep.suggestions import suggest
 from tb_plugin_msinsight.backend.analysis.sweep.surrogate import Dimension, propose
+from tests.support.objectives import FUNCTIONS, KINDS, Sweep, as_study, make_sweep, noise_sweep
 
 SWEEPS_PER_KIND = 8
 NOISE_SWEEPS = 40
