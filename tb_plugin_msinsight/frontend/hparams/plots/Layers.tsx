@@ -5,7 +5,41 @@ import { themeColor } from "../../state/theme";
 import { allRows, rankedRows } from "../selection";
 import { rowColors } from "./colors";
 
-export type Draw = (context: CanvasRenderingContext2D, row: number) => void;
+/** Draws `count` runs on a cleared canvas, each beneath those before it. */
+export type Draw = (
+  context: CanvasRenderingContext2D,
+  count: number,
+) => {
+  /** The run's colour is the context's fill and stroke style. */
+  add(row: number, place: number): void;
+  /** Called after each batch. */
+  flush?(): void;
+};
+
+const REST_MS = 200;
+let lastStart = 0;
+
+/**
+ * Does a small batch now and a whole one in each later frame. These wait while any canvas keeps
+ * starting anew, as under a moving brush. Returns what stops it.
+ */
+function inBatches(work: (from: number, to: number) => void, batch: number, total: number) {
+  let done = total > batch ? Math.ceil(batch / 4) : total;
+  work(0, done);
+  const step = () => {
+    if (done >= total) return;
+    if (performance.now() - lastStart > REST_MS) {
+      work(done, done + batch);
+      done += batch;
+    }
+    frame = requestAnimationFrame(step);
+  };
+  let frame = requestAnimationFrame(() => {
+    lastStart = performance.now();
+    step();
+  });
+  return () => cancelAnimationFrame(frame);
+}
 
 interface Props extends Size {
   /** Its identity says whether the picture is still right. */
@@ -19,33 +53,32 @@ function Layer(props: Props & { rows: readonly number[]; faint?: boolean }) {
   const { rows, draw, batch, width, height, faint } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const colors = faint ? themeColor("--control-border") : rowColors.value;
+  const ratio = devicePixelRatio;
   useLayoutEffect(() => {
     const context = canvas.current?.getContext("2d");
     if (!context) return;
-    context.canvas.width = width * devicePixelRatio;
-    context.canvas.height = height * devicePixelRatio;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.globalCompositeOperation = "destination-over";
-    let frame = 0;
-    const drawFrom = (first: number) => {
-      for (const row of rows.slice(first, first + batch)) {
+    context.reset();
+    context.scale(ratio, ratio);
+    const { add, flush } = draw(context, rows.length);
+    const drawBatch = (first: number, end: number) => {
+      rows.slice(first, end).forEach((row, index) => {
         const color = typeof colors === "string" ? colors : (colors[row] ?? "");
         context.strokeStyle = color;
         context.fillStyle = color;
-        context.beginPath();
-        draw(context, row);
-      }
-      if (first + batch >= rows.length) return;
-      // Skipping a frame lets this batch reach the screen before the next one is paid for.
-      frame = requestAnimationFrame(() => {
-        frame = requestAnimationFrame(() => drawFrom(first + batch));
+        add(row, first + index);
       });
+      flush?.();
     };
-    drawFrom(0);
-    return () => cancelAnimationFrame(frame);
-  }, [rows, draw, batch, width, height, colors]);
+    return inBatches(drawBatch, batch, rows.length);
+  }, [rows, draw, batch, width, height, ratio, colors]);
   return (
-    <canvas ref={canvas} class={faint ? "plot-faint" : "plot-runs"} style={{ width, height }} />
+    <canvas
+      ref={canvas}
+      width={Math.round(width * ratio)}
+      height={Math.round(height * ratio)}
+      class={faint ? "plot-faint" : "plot-runs"}
+      style={{ width, height }}
+    />
   );
 }
 

@@ -5,22 +5,25 @@ import { useSize } from "../../hooks";
 import { keepIfSame } from "../../lib/same";
 import { t } from "../../strings";
 import { sweep, target } from "../data";
-import { allRows, hovered, shownColumns, togglePicked } from "../selection";
+import { hovered, shownColumns, togglePicked } from "../selection";
 import type { Axis } from "./axis";
 import { rowColors } from "./colors";
 import { type Draw, Layers } from "./Layers";
 import { Legend } from "./Legend";
 import { ParallelAxis } from "./ParallelAxis";
 import { nearestRow, type Point, pointOf, RunTip, singledOut, useHover } from "./pointer";
+import { type Pen, strokeBeneath } from "./raster";
 import { axisOf } from "./scales";
 
 const LEAST_GAP = 112;
 /** Room for the titles, as in the style sheet. */
 const TOP = 24;
-const LINES_PER_FRAME = 150;
-/** Beyond this many runs lines are one device pixel wide, which is far quicker to draw. */
-const CROWD = 200;
-const DASHES = { ok: [], diverged: [6, 4], unfinished: [2, 3] };
+const LINES_PER_FRAME = 100;
+/** Beyond this many runs the leaders stay opaque and the rest fade, or none could be followed. */
+const CROWD = 100;
+const LEADERS = 20;
+const FAINTEST = 0.05;
+const DASHES = { ok: [1, 0], diverged: [6, 4], unfinished: [2, 3] } as const;
 
 const axisColumns = computed(() => {
   const others = shownColumns.value.filter((column) => column !== target.value);
@@ -49,15 +52,28 @@ function geometryOf(axes: readonly Axis[], first: number, gap: number, height: n
   return { lineOf, rowAt };
 }
 
-function lineDrawer({ lineOf }: Geometry, scroll: number, crowded: boolean): Draw {
-  const { statuses } = sweep.peek();
-  return (context, row) => {
-    const line = lineOf(row);
-    context.lineWidth = crowded ? 1 / devicePixelRatio : 1.5;
-    context.setLineDash(DASHES[statuses[row] ?? "ok"]);
-    for (const { x, y } of line) context.lineTo(x - scroll, y);
-    if (line.length === 1) context.lineTo((line[0]?.x ?? 0) + 24, line[0]?.y ?? 0);
-    context.stroke();
+function lineDrawer({ lineOf }: Geometry, scroll: number): Draw {
+  return (context, count) => {
+    const { statuses } = sweep.peek();
+    const ratio = devicePixelRatio;
+    const image = new ImageData(context.canvas.width || 1, context.canvas.height || 1);
+    const haze = Math.min(1, Math.max(FAINTEST, CROWD / count));
+    const add = (row: number, place: number) => {
+      const [on, off] = DASHES[statuses[row] ?? "ok"];
+      const pen: Pen = {
+        // A canvas spells any opaque colour as #rrggbb.
+        color: Number.parseInt(String(context.strokeStyle).slice(1), 16),
+        opacity: place < LEADERS ? 1 : haze,
+        width: count > CROWD && place >= LEADERS ? 1 : 1.4 * ratio,
+        dash: [on * ratio, off * ratio],
+      };
+      const line = lineOf(row).map(({ x, y }) => ({ x: (x - scroll) * ratio, y: y * ratio }));
+      line.forEach((from, index) => {
+        const to = line.length > 1 ? line[index + 1] : { ...from, x: from.x + LEAST_GAP / 2 };
+        if (to) strokeBeneath(image, from, to, pen);
+      });
+    };
+    return { add, flush: () => context.putImageData(image, 0, 0) };
   };
 }
 
@@ -74,8 +90,7 @@ export function Parallel() {
   const axes = keepIfSame(kept.current, columns.slice(first, end).map(axisOf));
   kept.current = axes;
   const geometry = useMemo(() => geometryOf(axes, first, gap, height), [axes, first, gap, height]);
-  const crowded = allRows.value.length > CROWD;
-  const draw = useMemo(() => lineDrawer(geometry, scroll, crowded), [geometry, scroll, crowded]);
+  const draw = useMemo(() => lineDrawer(geometry, scroll), [geometry, scroll]);
   const { tip, ...hover } = useHover(geometry.rowAt);
   const inView = axes.map(({ column }) => column);
   return (

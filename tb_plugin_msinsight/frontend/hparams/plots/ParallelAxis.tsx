@@ -1,4 +1,5 @@
 /** One axis of the parallel coordinates, with its brush. */
+import { useComputed } from "@preact/signals";
 import { useRef, useState } from "preact/hooks";
 import type { Span } from "../../metrics/histograms/scales";
 import { t } from "../../strings";
@@ -37,7 +38,8 @@ interface Props {
 export function ParallelAxis({ column, left, width, height, seen }: Props) {
   const [dragged, setDragged] = useState<Span | undefined>(undefined);
   const own = useRef<{ filter: Filter; span: Span } | undefined>(undefined);
-  const filter = filters.value[column.key];
+  // The key is fixed for the life of an axis, and a brush on another one is no news here.
+  const filter = useComputed(() => filters.value[column.key]).value;
   const brush = (span: Span) => {
     own.current = { filter: filterFor(axisOf(column), span), span };
     setFilter(column.key, own.current.filter);

@@ -1,6 +1,7 @@
 /** One column against another. A box filters by both. */
 import { batch } from "@preact/signals";
 import { useMemo, useRef, useState } from "preact/hooks";
+import type { Status } from "../../api/hparams";
 import { type Size, useSize, useVisible } from "../../hooks";
 import type { Span } from "../../metrics/histograms/scales";
 import { t } from "../../strings";
@@ -31,19 +32,29 @@ function jittered({ places, spacing }: Axis, length: number, stride: number) {
   return (row: number) => (places[row] ?? 0) * length + (((row * stride + 0.5) % 1) - 0.5) * spread;
 }
 
+function drawPoint(
+  context: CanvasRenderingContext2D,
+  { x, y }: Point,
+  radius: number,
+  status?: Status,
+) {
+  context.beginPath();
+  if (status === "diverged") {
+    for (const side of [-radius, radius]) {
+      context.moveTo(x - radius, y - side);
+      context.lineTo(x + radius, y + side);
+    }
+  } else context.arc(x, y, radius, 0, 2 * Math.PI);
+  if (status === "ok") context.fill();
+  else context.stroke();
+}
+
 function pointDrawer(placeOf: (row: number) => Point, radius: number): Draw {
-  const { statuses } = sweep.peek();
-  return (context, row) => {
-    const { x, y } = placeOf(row);
+  return (context) => {
+    const { statuses } = sweep.peek();
+    context.globalCompositeOperation = "destination-over";
     context.lineWidth = radius / 2.5;
-    if (statuses[row] === "diverged") {
-      for (const side of [-radius, radius]) {
-        context.moveTo(x - radius, y - side);
-        context.lineTo(x + radius, y + side);
-      }
-    } else context.arc(x, y, radius, 0, 2 * Math.PI);
-    if (statuses[row] === "ok") context.fill();
-    else context.stroke();
+    return { add: (row) => drawPoint(context, placeOf(row), radius, statuses[row]) };
   };
 }
 
