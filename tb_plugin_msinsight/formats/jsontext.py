@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+_READY = {str, int, bool, type(None)}
+
 
 def encode_json(value: Any, *, indent: int | None = None) -> str:
     """Encodes containers, dataclasses and NumPy values. float32 is widened exactly."""
@@ -29,7 +31,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        types = set(map(type, value))
+        ready = types <= _READY or (types == {float} and math.isfinite(sum(value)))
+        return value if ready else [_plain(item) for item in value]
     if dataclasses.is_dataclass(value):
         return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
     raise TypeError(f"{type(value).__name__} has no JSON form")

@@ -56,7 +56,9 @@ def parse_yaml(text: str) -> object:
     except yaml.MarkedYAMLError as error:
         mark, context = error.problem_mark, error.context_mark
         place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else "line 1"
-        begun = f" {error.context} that begins on line {context.line + 1}" if context else ""
+        begun = ""
+        if context and mark and context.line < mark.line:
+            begun = f" {error.context} that begins on line {context.line + 1}"
         raise FormatError(f"{place}: {error.problem}{begun}; mend it") from None
 
 

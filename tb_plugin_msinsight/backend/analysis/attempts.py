@@ -87,6 +87,8 @@ def _rising(steps: NDArray[np.int64]) -> bool:
 
 def _plainly_rising(timeline: Timeline) -> bool:
     """Rising steps, in files whose names are in the order in which they were begun."""
+    if timeline.file_starts == (0,):
+        return _rising(timeline.steps)
     begun = timeline.wall_times[_file_starts(timeline)]
     return not (begun[1:] < begun[:-1]).any() and _rising(timeline.steps)
 

@@ -13,6 +13,7 @@ SCALAR_COLUMNS = ("i8", "f8", "f4")
 """Step, wall time and value."""
 INDEX_COLUMNS = ("i8", "f8", "i8", "i4", "i4")
 """The fields of a `Location`."""
+_LOCATION = np.dtype(",".join(INDEX_COLUMNS))
 
 _ROWS_PER_TAG = 512
 """Rows wait until there are about this many for each tag: each append has a fixed cost."""
@@ -41,7 +42,7 @@ class Contents:
         """Takes in a batch. Its scalars may stay out of sight until `flush`."""
         self.has_records = True
         for (kind, tag), locations in batch.locations.items():
-            table = np.array(locations, ",".join(INDEX_COLUMNS))
+            table = np.array(locations, _LOCATION)
             self._append(kind, tag, [table[name] for name in table.dtype.names or ()], foresight)
             self._note_times(table["f1"])
         if len(batch.scalars.steps):

@@ -4,7 +4,6 @@ import logging
 import threading
 
 from tb_plugin_msinsight.backend.store.logdir import LogDir
-from tb_plugin_msinsight.backend.store.sweep import read_sweep
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +35,9 @@ class Follower:
                 is_first = self._logs.loading
                 self._logs.refresh()
                 if is_first and len(self._logs.runs) >= _LARGE_SWEEP:
-                    read_sweep(self._logs)
+                    from tb_plugin_msinsight.backend.store.sweep import read_ahead
+
+                    read_ahead(self._logs)
             except Exception as error:  # noqa: BLE001 - following must outlive any one failure
                 logger.warning("Insight could not refresh the logs and will try again: %r", error)
             self._logs.refresh_wanted.wait(self._interval)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -118,6 +119,27 @@ def _digest(run: Run) -> _Digest:
     return known
 
 
+class _SameSettings:
+    """A key under which columns are kept while only the trials' curves grow."""
+
+    def __init__(self, trials: list[Trial]) -> None:
+        self.trials = trials
+        self._settings = [trial.hparams for trial in trials]
+
+    def __hash__(self) -> int:
+        return len(self.trials)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SameSettings) and all(
+            a is b or repr(a) == repr(b) for a, b in zip_longest(self._settings, other._settings)
+        )
+
+
+@lru_cache(maxsize=1)
+def _columns(settings: _SameSettings) -> list[Parameter]:
+    return parameters_of(settings.trials)
+
+
 class Sweep:
     """All the trials, at one version of the log directory."""
 
@@ -140,7 +162,7 @@ class Sweep:
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        return parameters_of(self.trials)
+        return _columns(_SameSettings(self.trials))
 
     @cached_property
     def metrics(self) -> list[MetricInfo]:
@@ -175,6 +197,13 @@ def read_sweep(logs: LogDir) -> Sweep:
     """Reads only the runs that have changed. Requests that come together share the work."""
     with _reading:
         return _sweep_at(logs, logs.version)
+
+
+def read_ahead(logs: LogDir) -> None:
+    """Does the work of the page's first requests."""
+    sweep = read_sweep(logs)
+    if sweep.parameters and sweep.metrics:
+        sweep.scores(default_metric(logs))
 
 
 def read_trials(logs: LogDir) -> list[Trial]:

@@ -16,6 +16,9 @@ from tb_plugin_msinsight.formats.stream.frames import Frames, Positions
 from tb_plugin_msinsight.formats.stream.scanner import CHUNK_SIZE, Damage, Scanner, Source
 from tb_plugin_msinsight.model import FormatError, Kind
 
+_SINGLE = np.dtype("i8,i4,i8,f8,f8")
+"""A scalar's record, tag id, step, wall time and value."""
+
 
 class ScalarRows(NamedTuple):
     """Scalars in file order. A tag's id is its place in `LogReader.tags`."""
@@ -141,7 +144,7 @@ def _in_file_order(
             len(counts) + 1
         )
 
-    table = np.array(singles, dtype="i8,i4,i8,f8,f8")
+    table = np.array(singles, _SINGLE)
     records = table["f0"]
     if singles:
         counts = counts + np.bincount(records, minlength=len(counts))

@@ -42,7 +42,7 @@ def _category(value: Any) -> int | float | str | bool | None:
     if value is _ABSENT:
         return None
     is_plain = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
-    return value if is_plain else spell(value)  # type: ignore[no-any-return]
+    return value if is_plain else spell(value)
 
 
 def _spans_magnitudes(values: list[Any]) -> bool:

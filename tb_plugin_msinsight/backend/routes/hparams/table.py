@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar, get_args
 
 from werkzeug import Request, Response
 
-from tb_plugin_msinsight.backend.routes.http import Handler, json_reply, number_arg
+from tb_plugin_msinsight.backend.routes.http import SAFE_HEADERS, Handler, json_reply, number_arg
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.backend.store.sweep import default_metric, read_sweep
+from tb_plugin_msinsight.formats.jsontext import encode_json
 from tb_plugin_msinsight.model import InsightError
-from tb_plugin_msinsight.model.sweep import Goal, Metric, Summary
+from tb_plugin_msinsight.model.sweep import Goal, Metric, Parameter, Summary
 
 T = TypeVar("T", bound=str)
 
@@ -35,14 +37,21 @@ def _choice(request: Request, name: str, options: Sequence[T], default: T) -> T:
 
 def table(logs: LogDir, _request: Request) -> Response:
     sweep = read_sweep(logs)
-    return json_reply(
+    rest = encode_json(
         {
             "runs": [trial.name for trial in sweep.trials],
             "statuses": [trial.status for trial in sweep.trials],
-            "parameters": sweep.parameters,
             "metrics": [info._asdict() for info in sweep.metrics],
         }
     )
+    body = f'{rest[:-1]},"parameters":{_encoded(tuple(sweep.parameters))}}}'
+    return Response(body, headers=SAFE_HEADERS, content_type="application/json")
+
+
+@lru_cache(maxsize=1)
+def _encoded(parameters: tuple[Parameter, ...]) -> str:
+    """Nearly all of the reply, and the part that changes least."""
+    return encode_json(parameters)
 
 
 def scores(logs: LogDir, request: Request) -> Response:
