@@ -26,7 +26,8 @@ export function useVirtualColumns<Column extends { width: string }>(
   return columns.flatMap((column, index) => {
     const start = end;
     end += Number.parseFloat(column.width);
-    const shows = !enabled || index === 0 || (end > left && start < left + innerWidth + STRIDE);
+    const shows =
+      !enabled || index === 0 || (end > left - STRIDE && start < left + innerWidth + STRIDE);
     return shows ? [{ column, place: index + 1 }] : [];
   });
 }

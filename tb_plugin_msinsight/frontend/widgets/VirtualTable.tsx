@@ -72,8 +72,8 @@ export function VirtualTable<Row>(props: Props<Row>) {
         aria-rowindex={1}
         style={{ gridTemplateColumns, height: HEADER_HEIGHT }}
       >
-        {columns.map((column) => (
-          <Header key={column.key} column={column} sort={props.sort} onSort={props.onSort} />
+        {places.map(({ column, place }) => (
+          <Header key={column.key} {...{ column, place }} sort={props.sort} onSort={props.onSort} />
         ))}
       </div>
       <div
@@ -123,13 +123,17 @@ function cellClass<Row>(column: Column<Row>): string {
   return column.numeric ? "table-cell numeric" : "table-cell";
 }
 
-function Header<Row>(props: { column: Column<Row> } & Pick<Props<Row>, "sort" | "onSort">) {
-  const { column, sort, onSort } = props;
+function Header<Row>(
+  props: { column: Column<Row>; place: number } & Pick<Props<Row>, "sort" | "onSort">,
+) {
+  const { column, place, sort, onSort } = props;
   const own = sort?.key === column.key ? sort : undefined;
   return (
     <div
       class={cellClass(column)}
       role="columnheader"
+      aria-colindex={place}
+      style={{ gridColumn: String(place) }}
       aria-sort={own && (own.descending ? "descending" : "ascending")}
     >
       {column.sortValue && onSort ? (

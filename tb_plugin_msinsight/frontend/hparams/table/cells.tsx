@@ -7,12 +7,20 @@ import { StarCell } from "../notes";
 import { competes, picked } from "../selection";
 import { countWith, distinctValues, type Line, runsOf, spreadOf } from "./lines";
 
+const LONG_NUMBER = 12;
 export const FAILURES = ["diverged", "unfinished"] as const;
 
 /** A metric's title says how it is taken from the curve, unless that is the last value. */
 export function columnTitle({ name, metric }: Column): string {
   if (metric?.summary === "best") return t.sweepTable.best(name);
   return metric?.summary === "mean" ? t.sweepTable.mean(name, metric.last) : name;
+}
+
+/** A sampled 0.0017932873902656253 is rounded; the tooltip and the CSV have all of it. */
+export function shortText(column: Column, row: number): string {
+  const [value, text] = [column.values[row], cellText(column, row)];
+  const long = typeof value === "number" && !Number.isInteger(value) && text.length > LONG_NUMBER;
+  return long ? formatNumber(value) : text;
 }
 
 export const isPicked = (line: Line) => runsOf(line).every((run) => picked.value.includes(run));
@@ -66,7 +74,7 @@ export function valueCell(line: Line, column: Column) {
   const faint = column.metric ? !competes(line[0], column) : values[0] === null;
   return (
     <span class={faint ? "muted" : undefined} title={exact}>
-      {values.length > 1 ? exact : cellText(column, line[0])}
+      {values.length > 1 ? exact : shortText(column, line[0])}
     </span>
   );
 }

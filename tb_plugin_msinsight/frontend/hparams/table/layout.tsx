@@ -4,12 +4,12 @@ import { type Sort, sortCodec, sortRows } from "../../lib/sort";
 import { urlSignal } from "../../state/url";
 import { t } from "../../strings";
 import type { Column as TableColumn } from "../../widgets";
-import { type Column, cellText } from "../columns";
+import type { Column } from "../columns";
 import { sweep, target } from "../data";
 import { NoteCell, noteOf } from "../notes";
 import { shownColumns } from "../selection";
 import { FilterButton } from "./ColumnFilter";
-import { columnTitle, FAILURES, RunCell, SeedsCell, valueCell } from "./cells";
+import { columnTitle, FAILURES, RunCell, SeedsCell, shortText, valueCell } from "./cells";
 import { countWith, groupSeeds, type Line, lines, spreadOf } from "./lines";
 
 /** Widths are estimated, in pixels, from the text of this many rows. */
@@ -31,7 +31,7 @@ function sortValue(line: Line, column: Column): string | number | null {
 
 function valueColumn(column: Column): TableColumn<Line> {
   const title = columnTitle(column);
-  const texts = column.values.slice(0, SAMPLE).map((_, row) => cellText(column, row));
+  const texts = column.values.slice(0, SAMPLE).map((_, row) => shortText(column, row));
   const spread = column.metric && groupSeeds.value ? ROOM.spread : 0;
   return {
     key: column.key,
