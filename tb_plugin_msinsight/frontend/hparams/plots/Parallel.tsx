@@ -6,7 +6,7 @@ import { keepIfSame } from "../../lib/same";
 import { t } from "../../strings";
 import { sweep, target } from "../data";
 import { hovered, shownColumns, togglePicked } from "../selection";
-import type { Axis } from "./axis";
+import { type Axis, STRIDES, spreadOut } from "./axis";
 import { rowColors } from "./colors";
 import { type Draw, Layers } from "./Layers";
 import { Legend } from "./Legend";
@@ -18,6 +18,7 @@ import { axisOf } from "./scales";
 const LEAST_GAP = 112;
 /** Room for the titles, as in the style sheet. */
 const TOP = 24;
+const JITTER_PIXELS = 14;
 const LINES_PER_FRAME = 100;
 /** Beyond this many runs the leaders stay opaque and the rest fade, or none could be followed. */
 const CROWD = 100;
@@ -37,12 +38,13 @@ interface Geometry {
 }
 
 function geometryOf(axes: readonly Axis[], first: number, gap: number, height: number): Geometry {
-  const yOf = (axis: Axis, row: number) => TOP + (1 - (axis.places[row] ?? 0)) * height;
+  const heights = axes.map((axis) => spreadOut(axis, height, JITTER_PIXELS, STRIDES.y));
+  const yOf = (above: (row: number) => number, row: number) => TOP + height - above(row);
   const lineOf = (row: number) =>
-    axes.map((axis, index) => ({ x: (first + index + 0.5) * gap, y: yOf(axis, row) }));
+    heights.map((above, index) => ({ x: (first + index + 0.5) * gap, y: yOf(above, row) }));
   const rowAt = ({ x, y }: Point) => {
     const place = x / gap - 0.5 - first;
-    const [from, to] = [axes[Math.floor(place)], axes[Math.ceil(place)]];
+    const [from, to] = [heights[Math.floor(place)], heights[Math.ceil(place)]];
     if (!from || !to) return undefined;
     return nearestRow((row) => {
       const rise = yOf(to, row) - yOf(from, row);

@@ -8,14 +8,13 @@ import { t } from "../../strings";
 import type { Column } from "../columns";
 import { sweep, target } from "../data";
 import { allRows, filters, hovered, setFilter, togglePicked } from "../selection";
-import { type Axis, filterFor, marksOf, ordered, stretchesOf } from "./axis";
+import { type Axis, filterFor, marksOf, ordered, STRIDES, spreadOut, stretchesOf } from "./axis";
 import { type Draw, Layers } from "./Layers";
 import { nearestRow, type Point, RunTip, singledOut, useDrag, useHover } from "./pointer";
 import { AxisTitle, axisOf } from "./scales";
 
 const POINTS_PER_FRAME = 400;
-const JITTER = 0.4;
-const MOST_JITTER_PIXELS = 28;
+const JITTER_PIXELS = 28;
 const CHARACTER_PIXELS = 6.5;
 const LONGEST_LABEL = 14;
 
@@ -24,12 +23,6 @@ interface Props {
   y: Column;
   /** Rows to join by steps. */
   front?: readonly number[];
-}
-
-/** Runs that share one of a few values are spread evenly, and the same way every time. */
-function jittered({ places, spacing }: Axis, length: number, stride: number) {
-  const spread = Math.min(MOST_JITTER_PIXELS, spacing * JITTER * length);
-  return (row: number) => (places[row] ?? 0) * length + (((row * stride + 0.5) % 1) - 0.5) * spread;
 }
 
 function drawPoint(
@@ -77,7 +70,8 @@ function Points({ x, y, front, width, height }: Props & Size) {
   const [across, up] = [axisOf(x), axisOf(y)];
   const radius = allRows.value.length > 500 ? 2 : 4;
   const placeOf = useMemo(() => {
-    const [xOf, yOf] = [jittered(across, width, 0.754877), jittered(up, height, 0.56984)];
+    const xOf = spreadOut(across, width, JITTER_PIXELS, STRIDES.x);
+    const yOf = spreadOut(up, height, JITTER_PIXELS, STRIDES.y);
     return (row: number): Point => ({ x: xOf(row), y: height - yOf(row) });
   }, [across, up, width, height]);
   const draw = useMemo(() => pointDrawer(placeOf, radius), [placeOf, radius]);

@@ -178,3 +178,12 @@ export function marksOf({ slots, ruler }: Axis, room: number): (Mark | Slot)[] {
   }
   return kept;
 }
+
+/** Multiples of these fill a square evenly. */
+export const STRIDES = { x: 0.754877, y: 0.56984 };
+
+/** Gives a row's pixel. Runs that share one of a few values are spread over at most `most`. */
+export function spreadOut({ places, spacing }: Axis, length: number, most: number, stride: number) {
+  const spread = Math.min(most, 0.4 * spacing * length);
+  return (row: number) => (places[row] ?? 0) * length + (((row * stride + 0.5) % 1) - 0.5) * spread;
+}
