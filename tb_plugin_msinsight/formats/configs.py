@@ -1,15 +1,19 @@
 """Configuration files, YAML or JSON, as plain data."""
 
+from __future__ import annotations
+
 import codecs
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tb_plugin_msinsight.formats.documents import DocumentFormat
 from tb_plugin_msinsight.formats.plainvalues import MAX_DEPTH, flatten, whole_number
 from tb_plugin_msinsight.model import FormatError, Kind
-from tb_plugin_msinsight.model.sweep import Value
+
+if TYPE_CHECKING:
+    from tb_plugin_msinsight.model.sweep import Value
 
 CONFIG_NAMES = ("config.yml", "config.yaml", "config.json", "hparams.yml", "hparams.yaml")
 """In lower case. Where two files set one key, the later name wins."""

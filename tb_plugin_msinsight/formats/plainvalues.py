@@ -1,14 +1,18 @@
 """Nested data from any source as hyperparameters, and what one record says about its run."""
 
+from __future__ import annotations
+
 import json
 import math
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from tb_plugin_msinsight.model import FormatError
-from tb_plugin_msinsight.model.sweep import Value
+
+if TYPE_CHECKING:
+    from tb_plugin_msinsight.model.sweep import Value
 
 MAX_DEPTH = 64
 MAX_NAMES = 10_000
@@ -33,7 +37,7 @@ class Statement:
     pipeline: dict[str, Value] = field(default_factory=dict)
     ending: Ending | None = None
 
-    def update(self, later: "Statement") -> None:
+    def update(self, later: Statement) -> None:
         self.hparams |= later.hparams
         self.metrics |= later.metrics
         self.metric_tags += later.metric_tags

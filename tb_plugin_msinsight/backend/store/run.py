@@ -1,5 +1,7 @@
 """One run: the files of a directory, seen as one."""
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,10 +29,10 @@ from tb_plugin_msinsight.model import (
     Text,
     Timeline,
 )
-from tb_plugin_msinsight.model.sweep import Value
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.model.graph import Graph
+    from tb_plugin_msinsight.model.sweep import Value
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
@@ -88,7 +90,7 @@ class Records(Sequence[R]):
 class _Tags(Mapping[str, T], Generic[T]):
     """A live view of a run's tags of one kind, in name order."""
 
-    def __init__(self, run: "Run", kind: Kind) -> None:
+    def __init__(self, run: Run, kind: Kind) -> None:
         self._run, self._kind = run, kind
 
     def __getitem__(self, tag: str) -> T:
@@ -111,7 +113,7 @@ class _Tags(Mapping[str, T], Generic[T]):
 
 
 @lru_cache(maxsize=32)
-def _look_up(run: "Run", _version: int, kind: Kind, tag: str) -> Series | Records[Any]:
+def _look_up(run: Run, _version: int, kind: Kind, tag: str) -> Series | Records[Any]:
     """While a chart is zoomed, each query gets the same snapshot and what was derived from it."""
     files, parts, starts = [], [], []
     markers: list[RestartMarker] = []
@@ -156,7 +158,7 @@ def _series(joined: _Joined) -> Series:
 class Run:
     """A directory that holds records. Its mappings show more after each refresh."""
 
-    def __init__(self, name: str, path: str, on_change: Callable[["Run"], None]) -> None:
+    def __init__(self, name: str, path: str, on_change: Callable[[Run], None]) -> None:
         self.name = name
         self.path = path
         self.files: list[LogFile] = []
@@ -194,7 +196,7 @@ class Run:
         return any(config.path.startswith(self.path + os.sep) for config in self.configs)
 
     @property
-    def graph(self) -> "Graph | None":
+    def graph(self) -> Graph | None:
         """The last graph that can be read."""
         return self.graphs.last
 

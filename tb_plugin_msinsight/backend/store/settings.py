@@ -1,5 +1,7 @@
 """What a run was set to and what it achieved, from its records and its configuration files."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,10 +18,10 @@ from tb_plugin_msinsight.formats.configs import config_format
 from tb_plugin_msinsight.formats.plainvalues import Statement
 from tb_plugin_msinsight.formats.tfevents.hparams import END_TAG, EXPERIMENT_TAG, START_TAG
 from tb_plugin_msinsight.model import InsightError, Kind, Series
-from tb_plugin_msinsight.model.sweep import Value
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.backend.store.run import Run
+    from tb_plugin_msinsight.model.sweep import Value
 
 PLACEHOLDER_TAG = "hp_metric"
 """Lightning logs -1 under it at step 0, only so that TensorBoard shows the run."""
@@ -38,14 +40,14 @@ class Settings(NamedTuple):
     """Of the run's records, those of `joined`, and its configuration files."""
     recorded: dict[str, Value]
     """The hyperparameters without those of files."""
-    joined: "list[Run]"
+    joined: list[Run]
     """The sub-directories that `add_hparams` made for this run."""
 
 
 class SettingsReader:
     """Keeps a run's settings until it or one of its sub-directories changes."""
 
-    def __init__(self, run: "Run", on_problem: Callable[[], None]) -> None:
+    def __init__(self, run: Run, on_problem: Callable[[], None]) -> None:
         self._run, self._on_problem = run, on_problem
         self._known: tuple[list[int], Settings] | None = None
 
@@ -76,7 +78,7 @@ class SettingsReader:
         return Settings(said, recorded, joined)
 
 
-def final_values(run: "Run", tag: str) -> NDArray[np.floating]:
+def final_values(run: Run, tag: str) -> NDArray[np.floating]:
     """A scalar's last attempt, in step order. Empty if the run lacks it."""
     series = run.scalars.get(tag)
     if series is None:
@@ -99,7 +101,7 @@ def _without_placeholders(series: Series) -> Series:
     )
 
 
-def _joined(run: "Run", own: Statement) -> "list[Run]":
+def _joined(run: Run, own: Statement) -> list[Run]:
     """Sub-directories that disagree are trials of their own.
 
     One that was given a name is only joined to a run that has curves and nothing to contradict it.
@@ -113,11 +115,11 @@ def _joined(run: "Run", own: Statement) -> "list[Run]":
     return []
 
 
-def _recorded(run: "Run") -> dict[str, Value]:
+def _recorded(run: Run) -> dict[str, Value]:
     return run.settings.recorded
 
 
-def _is_from_add_hparams(run: "Run") -> bool:
+def _is_from_add_hparams(run: Run) -> bool:
     """Each call writes three records, and one value of each metric."""
     if run.children or run.has_own_config or not run.files:
         return False

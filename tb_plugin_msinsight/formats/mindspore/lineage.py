@@ -8,7 +8,6 @@ import numpy as np
 from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
 from tb_plugin_msinsight.formats.mindspore.messages import LINEAGE
 from tb_plugin_msinsight.formats.mindspore.names import is_lineage
-from tb_plugin_msinsight.formats.mindspore.pipeline import decode_pipeline
 from tb_plugin_msinsight.formats.plainvalues import Statement, as_typed, flatten, whole_number
 from tb_plugin_msinsight.formats.protoschema import Message
 from tb_plugin_msinsight.model import FormatError, Kind, Record
@@ -34,6 +33,8 @@ def add_statement(said: Statement, payload: bytes, _position: int) -> None:
     elif what == "user_defined_info":
         said.hparams |= flatten(_user_values(event.user_defined_info))
     elif what == "dataset_graph":
+        from tb_plugin_msinsight.formats.mindspore.pipeline import decode_pipeline
+
         said.ending = said.ending or "failed"
         if pipeline := decode_pipeline(payload):
             said.pipeline = flatten(pipeline.flatten(), "pipeline.")

@@ -1,13 +1,18 @@
 """The three values that make a run a row of TensorBoard's HParams tab."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from tb_plugin_msinsight.formats.plainvalues import Statement, as_typed
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
 from tb_plugin_msinsight.formats.tfevents.encode import plugin_value
 from tb_plugin_msinsight.formats.tfevents.messages import CONTENTS, EVENTS
 from tb_plugin_msinsight.formats.tfevents.wire import utf8
-from tb_plugin_msinsight.model.sweep import Value
+
+if TYPE_CHECKING:
+    from tb_plugin_msinsight.model.sweep import Value
 
 Setting = bool | float | str
 
