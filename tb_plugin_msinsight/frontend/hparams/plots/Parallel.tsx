@@ -15,7 +15,9 @@ import { nearestRow, type Point, pointOf, RunTip, singledOut, useHover } from ".
 import { type Pen, strokeBeneath } from "./raster";
 import { axisOf } from "./scales";
 
-const LEAST_GAP = 112;
+/** Axes move this close together to fit; those that scroll all the same get more room. */
+const LEAST_GAP = 84;
+const SCROLLING_GAP = 112;
 /** Room for the titles, as in the style sheet. */
 const TOP = 24;
 const JITTER_PIXELS = 14;
@@ -84,7 +86,8 @@ export function Parallel() {
   const size = useSize(box);
   const [scroll, setScroll] = useState(0);
   const columns = axisColumns.value;
-  const gap = Math.max(LEAST_GAP, size.width / Math.max(1, columns.length));
+  const fitting = size.width / Math.max(1, columns.length);
+  const gap = fitting >= LEAST_GAP ? fitting : SCROLLING_GAP;
   const height = Math.max(1, size.height - TOP);
   const first = Math.max(0, Math.floor(scroll / gap - 0.5));
   const end = Math.ceil((scroll + size.width) / gap + 0.5);
