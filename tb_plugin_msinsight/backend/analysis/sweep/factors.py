@@ -93,7 +93,7 @@ def _precedence(parameter: Parameter) -> tuple[bool, bool, bool, int, int]:
 def _factor(parameter: Parameter, rows: Rows) -> Factor:
     values = [parameter.values[row] for row in rows.tolist()]
     numeric = [is_number(value) for value in values]
-    numbers: list[Any] = sorted({v for v, ok in zip(values, numeric, strict=True) if ok})  # type: ignore[type-var]
+    numbers: list[Any] = sorted({v for v, ok in zip(values, numeric, strict=True) if ok})
     counts: dict[Level, int] = {}
     for value, ok in zip(values, numeric, strict=True):
         if not ok:

@@ -14,8 +14,8 @@ def one_thread() -> AbstractContextManager[object]:
     """Threads gain nothing on matrices this small, and would take cores from a training job."""
     # The limit reaches only the libraries that are loaded.
     importlib.import_module("sklearn.gaussian_process")
-    limit: AbstractContextManager[object]
-    limit = importlib.import_module("threadpoolctl").threadpool_limits(1)
+    pools = importlib.import_module("threadpoolctl")
+    limit: AbstractContextManager[object] = pools.threadpool_limits(1)
     return limit
 
 

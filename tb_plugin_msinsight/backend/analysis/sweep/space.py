@@ -81,7 +81,8 @@ class Dimension:
         )
         places = 3 - np.floor(np.log10(np.maximum(size, 1e-300))).astype(int)
         rounded = [round(n, p) for n, p in zip(numbers.tolist(), places.tolist(), strict=True)]
-        return np.clip(rounded, self.low, self.high)
+        allowed: Floats = np.clip(rounded, self.low, self.high)
+        return allowed
 
     def features(self, codes: Floats) -> Floats:
         """One column if the values have an order, else one for each choice."""
