@@ -1,5 +1,6 @@
 """The trials of `mindoptimizer`. All that it knows of them is on disk, so it can always resume."""
 
+import contextlib
 import json
 import math
 import os
@@ -13,9 +14,12 @@ from tb_plugin_msinsight.backend.store import open_logdir
 from tb_plugin_msinsight.backend.store.sweep import read_study
 from tb_plugin_msinsight.cli import arguments
 from tb_plugin_msinsight.formats import hyperconfig
+from tb_plugin_msinsight.formats.configs import read_config
 from tb_plugin_msinsight.formats.tuning import Tuning
+from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.sweep import Metric
 
+_VALUES = "config.json"
 _FAILED = "TRIAL_FAILED.txt"
 """Lies in a trial's directory until its command has succeeded, whatever ends us meanwhile."""
 
@@ -40,12 +44,22 @@ class Trials:
         self._logs.refresh()
         names = [parameter.name for parameter in self._tuning.parameters]
         study = read_study(self._logs, Metric(self._tuning.target, self._tuning.goal))
+        known = {
+            trial.name: (trial.hparams, trial.status, score)
+            for trial, score in zip(study.trials, study.scores.tolist(), strict=True)
+        }
+        # A trial that failed before it recorded anything is no run.
+        for path in self.directory.glob(f"train_*/{_VALUES}"):
+            if path.parent.name not in known:
+                with contextlib.suppress(InsightError, OSError):
+                    if isinstance(values := read_config(str(path)), dict):
+                        known[path.parent.name] = values, "ok", math.nan
         found = []
-        for trial, score in zip(study.trials, study.scores.tolist(), strict=True):
-            if all(trial.hparams.get(name) is not None for name in names):
-                failure = self._failure(trial.name, trial.status, score)
-                values = {name: trial.hparams[name] for name in names}
-                found.append(Outcome(trial.name, values, math.nan if failure else score, failure))
+        for run, (hparams, status, score) in sorted(known.items()):
+            if all(hparams.get(name) is not None for name in names):
+                failure = self._failure(run, status, score)
+                values = {name: hparams[name] for name in names}
+                found.append(Outcome(run, values, math.nan if failure else score, failure))
         return found
 
     def run(self, values: dict[str, Any]) -> Outcome:
@@ -53,7 +67,7 @@ class Trials:
         trial.mkdir()
         (trial / _FAILED).write_text("it was interrupted\n")
         # So that the trial shows with its values even if the script records none.
-        (trial / "config.json").write_text(json.dumps(values, indent=2) + "\n")
+        (trial / _VALUES).write_text(json.dumps(values, indent=2) + "\n")
         custom = {p.name: values[p.name] for p in self._tuning.parameters if p.user_defined}
         config = {hyperconfig.VARIABLE: hyperconfig.encode(values, str(trial), custom)}
         sys.stdout.flush()

@@ -59,6 +59,12 @@ def test_it_survives_failed_trials_and_resumes(cli, config):
     assert f"Best: {best.name}," in second.out
 
 
+def test_a_trial_that_records_nothing_is_remembered(cli, config):
+    (config.parent / "my train.py").write_text("raise SystemExit(9)")
+    assert "ended with status 9" in cli("optimize", "--config", config).err
+    assert "Found 1 earlier trial" in cli("optimize", "--config", config).out
+
+
 def test_a_target_that_is_never_recorded_is_named(cli, config):
     text = config.read_text().replace("name: loss", "name: top1").replace("32, 64", "32")
     config.write_text(text)
