@@ -16,14 +16,27 @@ function choose(tags: readonly string[]): void {
   chosenTags.value = tags;
 }
 
+const parentOf = (run: string) => run.slice(0, Math.max(run.lastIndexOf("/"), 0)) || ".";
+
 export function Curves() {
   const s = t.sweepTable.curves;
   const anyPicked = pickedRows.value.length > 0;
   const rows = anyPicked ? pickedRows.value : rankedRows.value.slice(0, BEST_FEW);
   const names = new Set(rows.map((row) => sweep.value.runs[row]));
-  const shown = runs.value.filter(({ name }) => names.has(name));
+  // Keras and `add_scalars` keep a trial's curves in its sub-directories.
+  const trials = new Set(sweep.value.runs);
+  const shown = runs.value.filter(({ name }) =>
+    names.has(trials.has(name) ? name : parentOf(name)),
+  );
   const known = [...new Set(shown.flatMap((run) => run.scalars))].sort(compareText);
-  const wanted = [...chosenTags.value, target.value?.name, shown[0]?.loss_tag, known[0]];
+  const aim = target.value?.name;
+  const wanted = [
+    ...chosenTags.value,
+    aim,
+    aim?.replace(/^[^/]*\//, ""),
+    shown[0]?.loss_tag,
+    known[0],
+  ];
   const first = wanted.find((tag) => tag && known.includes(tag));
   if (!first) return <Notice>{rows.length ? s.none : t.sweepTable.noRows}</Notice>;
   const tags = chosenTags.value.length > 1 ? chosenTags.value : [first];
