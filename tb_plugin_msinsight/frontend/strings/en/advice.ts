@@ -29,7 +29,7 @@ export const advice = {
   within: "Each suggestion lies within the values that they span.",
   suggestion: "Suggestion",
   predicted: (metric: string) => `Predicted ${metric}`,
-  range: "90% range",
+  range: "Likely range",
   best: "Best so far",
   copy: "Copy as",
   formats: { json: "JSON", flags: "Flags" },
