@@ -16,21 +16,24 @@ export type Draw = (
   flush?(): void;
 };
 
-const REST_MS = 200;
+const REST_MS = 300;
+const FRAME_MS = 10;
 let lastStart = 0;
 
 /**
- * Does a small batch now and a whole one in each later frame. These wait while any canvas keeps
- * starting anew, as under a moving brush. Returns what stops it.
+ * Does a part of a batch now, and more as each later frame has time. That waits while any canvas
+ * keeps starting anew, as under a moving brush. Returns what stops it.
  */
 function inBatches(work: (from: number, to: number) => void, batch: number, total: number) {
-  let done = total > batch ? Math.ceil(batch / 4) : total;
+  const part = Math.ceil(batch / 4);
+  let done = total > batch ? part : total;
   work(0, done);
   const step = () => {
     if (done >= total) return;
-    if (performance.now() - lastStart > REST_MS) {
-      work(done, done + batch);
-      done += batch;
+    const now = performance.now();
+    while (done < total && now - lastStart > REST_MS && performance.now() - now < FRAME_MS) {
+      work(done, done + part);
+      done += part;
     }
     frame = requestAnimationFrame(step);
   };
@@ -44,7 +47,7 @@ function inBatches(work: (from: number, to: number) => void, batch: number, tota
 interface Props extends Size {
   /** Its identity says whether the picture is still right. */
   draw: Draw;
-  /** How many runs may be drawn in one frame. */
+  /** How many runs may be drawn at once. */
   batch: number;
 }
 
