@@ -19,7 +19,10 @@ from tb_plugin_msinsight.formats.tuning import Tuning
 from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.sweep import Metric
 
-_VALUES = "config.json"
+_VALUES = "trial.json"
+"""What a trial was given. Its records may differ: of a schedule, lineage holds one rate."""
+_SHOWN = "config.json"
+"""The same, so that the trial shows with its values even if the script records none."""
 _FAILED = "TRIAL_FAILED.txt"
 """Lies in a trial's directory until its command has succeeded, whatever ends us meanwhile."""
 
@@ -48,12 +51,12 @@ class Trials:
             trial.name: (trial.hparams, trial.status, score)
             for trial, score in zip(study.trials, study.scores.tolist(), strict=True)
         }
-        # A trial that failed before it recorded anything is no run.
-        for path in self.directory.glob(f"train_*/{_VALUES}"):
-            if path.parent.name not in known:
-                with contextlib.suppress(InsightError, OSError):
-                    if isinstance(values := read_config(str(path)), dict):
-                        known[path.parent.name] = values, "ok", math.nan
+        for run, values in self._given().items():
+            # Its script may have recorded nothing, or in sub-directories: `rank_0`, `version_0`.
+            inside = [run] * (run in known) + [n for n in known if n.startswith(f"{run}/")]
+            results = [known.pop(name)[1:] for name in inside]
+            status, score = min(results, key=_telling_first, default=("ok", math.nan))
+            known[run] = values, status, score
         found = []
         for run, (hparams, status, score) in sorted(known.items()):
             if all(hparams.get(name) is not None for name in names):
@@ -66,8 +69,8 @@ class Trials:
         trial = self.directory / f"train_{uuid.uuid4()}"
         trial.mkdir()
         (trial / _FAILED).write_text("it was interrupted\n")
-        # So that the trial shows with its values even if the script records none.
-        (trial / _VALUES).write_text(json.dumps(values, indent=2) + "\n")
+        for name in (_VALUES, _SHOWN):
+            (trial / name).write_text(json.dumps(values, indent=2) + "\n")
         custom = {p.name: values[p.name] for p in self._tuning.parameters if p.user_defined}
         config = {hyperconfig.VARIABLE: hyperconfig.encode(values, str(trial), custom)}
         sys.stdout.flush()
@@ -81,6 +84,14 @@ class Trials:
         elif trial.is_dir():
             (trial / _FAILED).write_text(f"{failure}\n")
         return self._outcome_in(trial, values, failure)
+
+    def _given(self) -> dict[str, dict[str, Any]]:
+        given = {}
+        for path in self.directory.glob(f"train_*/{_VALUES}"):
+            with contextlib.suppress(InsightError, OSError):
+                if isinstance(values := read_config(path), dict):
+                    given[path.parent.name] = values
+        return given
 
     def _outcome_in(self, trial: Path, values: dict[str, Any], failure: str) -> Outcome:
         lost = Outcome(trial.name, values, math.nan, failure or "it left no run with its values")
@@ -96,3 +107,9 @@ class Trials:
         if not math.isfinite(score):
             return f"it recorded no finite {self._tuning.target!r} in HyperConfig().summary_dir"
         return ""
+
+
+def _telling_first(result: tuple[str, float]) -> tuple[bool, bool]:
+    """Of a trial's runs, one that diverged speaks for it, or else one that has the target."""
+    status, score = result
+    return status != "diverged", math.isnan(score)

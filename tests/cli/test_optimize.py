@@ -65,6 +65,25 @@ def test_a_trial_that_records_nothing_is_remembered(cli, config):
     assert "Found 1 earlier trial" in cli("optimize", "--config", config).out
 
 
+UNTIDY_SCRIPT = """
+from pathlib import Path
+from tb_plugin_msinsight.collector import HyperConfig, SummaryWriter
+trial = Path(HyperConfig().summary_dir)
+(trial / "config.json").write_text('{"learning_rate": 0, "batch_size": 1, "depth": 9}')
+with SummaryWriter(str(trial / "FOLDER")) as writer:
+    writer.add_scalar("loss", 0.25, 1)
+"""
+
+
+@pytest.mark.parametrize("folder", ["", "logs/version_0"])
+def test_a_trial_keeps_its_values_whatever_and_wherever_it_records(cli, config, folder):
+    (config.parent / "my train.py").write_text(UNTIDY_SCRIPT.replace("FOLDER", folder))
+    result = cli("optimize", "--config", config)
+    given = result.out.split("Trial 1 of 1: ")[1].splitlines()[0]
+    assert result.status == 0
+    assert f"loss 0.25, {given}" in result.out
+
+
 def test_a_target_that_is_never_recorded_is_named(cli, config):
     text = config.read_text().replace("name: loss", "name: top1").replace("32, 64", "32")
     config.write_text(text)
