@@ -67,15 +67,22 @@ export function competes(row: number, column: Column): boolean {
   return sweep.value.statuses[row] === "ok" && Number.isFinite(column.values[row]);
 }
 
-/** `rows`, the best at the target first and those that do not compete last. */
-export const rankedRows = computed(() => {
+/** Sorted once, so that a brush only has to filter it. */
+const ranking = computed(() => {
   const column = target.value;
-  if (!column) return rows.value;
+  if (!column) return allRows.value;
   const sign = column.metric?.goal === "max" ? -1 : 1;
   const score = (row: number) => sign * (column.values[row] ?? 0);
-  const ranked = rows.value.filter((row) => competes(row, column));
-  const rest = rows.value.filter((row) => !competes(row, column));
+  const ranked = allRows.value.filter((row) => competes(row, column));
+  const rest = allRows.value.filter((row) => !competes(row, column));
   return [...ranked.sort((a, b) => score(a) - score(b)), ...rest];
+});
+
+/** `rows`, the best at the target first and those that do not compete last. */
+export const rankedRows = computed(() => {
+  const kept = new Uint8Array(sweep.value.runs.length);
+  for (const row of rows.value) kept[row] = 1;
+  return ranking.value.filter((row) => kept[row]);
 });
 
 /** The names of the runs that were clicked, for curves and for the side-by-side view. */

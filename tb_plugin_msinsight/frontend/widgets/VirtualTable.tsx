@@ -31,7 +31,7 @@ interface Props<Row> {
   columns: readonly Column<Row>[];
   /** Already in order: the table shows `sort` and reports clicks on headers, no more. */
   rows: readonly Row[];
-  rowKey(row: Row): string | number;
+  rowKey(row: Row, index: number): string | number;
   rowHeight?: number;
   sort?: Sort;
   onSort?(sort: Sort): void;
@@ -86,7 +86,7 @@ export function VirtualTable<Row>(props: Props<Row>) {
           const index = view.first + offset;
           return (
             <div
-              key={props.rowKey(row)}
+              key={props.rowKey(row, index)}
               id={cursor.rowId(index)}
               class={index === cursor.index ? "table-row cursor" : "table-row"}
               role="row"

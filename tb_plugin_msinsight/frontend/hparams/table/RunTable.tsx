@@ -26,7 +26,8 @@ export function RunTable() {
         label={t.sweepTable.label}
         columns={tableColumns.value}
         rows={sortedLines.value}
-        rowKey={(line) => line[0]}
+        // By place, so that a brush changes the cells' text instead of building new rows.
+        rowKey={(_, index) => index}
         rowHeight={ROW_HEIGHT}
         sort={sort.value}
         onSort={(wanted) => {
