@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ class Trials:
         self._logs.refresh()
         names = [parameter.name for parameter in self._tuning.parameters]
         study = read_study(self._logs, Metric(self._tuning.target, self._tuning.goal))
-        known = {
+        known: dict[str, tuple[Mapping[str, Any], str, float]] = {
             trial.name: (trial.hparams, trial.status, score)
             for trial, score in zip(study.trials, study.scores.tolist(), strict=True)
         }
