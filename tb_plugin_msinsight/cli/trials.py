@@ -16,6 +16,7 @@ from tb_plugin_msinsight.backend.store.sweep import read_study
 from tb_plugin_msinsight.cli import arguments
 from tb_plugin_msinsight.formats import hyperconfig
 from tb_plugin_msinsight.formats.configs import read_config
+from tb_plugin_msinsight.formats.hyperconfig import FAILED_FILE
 from tb_plugin_msinsight.formats.tuning import Tuning
 from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.sweep import Metric
@@ -24,8 +25,7 @@ _VALUES = "trial.json"
 """What a trial was given. Its records may differ: of a schedule, lineage holds one rate."""
 _SHOWN = "config.json"
 """The same, so that the trial shows with its values even if the script records none."""
-_FAILED = "TRIAL_FAILED.txt"
-"""Lies in a trial's directory until its command has succeeded, whatever ends us meanwhile."""
+_VALUES_VERSION = 1
 
 
 class Outcome(NamedTuple):
@@ -69,9 +69,10 @@ class Trials:
     def run(self, values: dict[str, Any]) -> Outcome:
         trial = self.directory / f"train_{uuid.uuid4()}"
         trial.mkdir()
-        (trial / _FAILED).write_text("it was interrupted\n")
-        for name in (_VALUES, _SHOWN):
-            (trial / name).write_text(json.dumps(values, indent=2) + "\n")
+        (trial / FAILED_FILE).write_text("it was interrupted\n")
+        kept = {_VALUES: {"version": _VALUES_VERSION, "values": values}, _SHOWN: values}
+        for name, content in kept.items():
+            (trial / name).write_text(json.dumps(content, indent=2) + "\n")
         custom = {p.name: values[p.name] for p in self._tuning.parameters if p.user_defined}
         config = {hyperconfig.VARIABLE: hyperconfig.encode(values, str(trial), custom)}
         sys.stdout.flush()
@@ -81,17 +82,20 @@ class Trials:
         except OSError as error:
             failure = f"its command could not be started ({error.strerror})"
         if not failure:
-            (trial / _FAILED).unlink(missing_ok=True)
+            (trial / FAILED_FILE).unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                os.utime(trial / _SHOWN)  # A viewer watches this file, and so looks again.
         elif trial.is_dir():
-            (trial / _FAILED).write_text(f"{failure}\n")
+            (trial / FAILED_FILE).write_text(f"{failure}\n")
         return self._outcome_in(trial, values, failure)
 
     def _given(self) -> dict[str, dict[str, Any]]:
         given = {}
         for path in self.directory.glob(f"train_*/{_VALUES}"):
             with contextlib.suppress(InsightError, OSError):
-                if isinstance(values := read_config(path), dict):
-                    given[path.parent.name] = values
+                match read_config(path):
+                    case {"version": version, "values": dict(values)} if version == _VALUES_VERSION:
+                        given[path.parent.name] = values
         return given
 
     def _outcome_in(self, trial: Path, values: dict[str, Any], failure: str) -> Outcome:
@@ -99,7 +103,7 @@ class Trials:
         return next((each for each in self.outcomes() if each.run == trial.name), lost)
 
     def _failure(self, run: str, status: str, score: float) -> str:
-        marker = self.directory / run / _FAILED
+        marker = self.directory / run / FAILED_FILE
         if marker.is_file():
             return marker.read_text(errors="replace").strip() or "it was interrupted"
         # A trial of ours that ended well is finished, however few steps it took.

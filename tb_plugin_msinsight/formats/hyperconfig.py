@@ -1,10 +1,14 @@
-"""How `mindoptimizer` hands a trial its values: JSON in MindInsight's environment variable."""
+"""What `mindoptimizer` tells a trial, in MindInsight's environment variable, and leaves with it."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 VARIABLE = "MINDINSIGHT_HYPER_CONFIG"
+TRIAL_DIRECTORY = re.compile(r".*train_[0-9a-f-]{36}")
+FAILED_FILE = "TRIAL_FAILED.txt"
+"""Lies in a trial's directory until its command has succeeded, whatever happens meanwhile."""
 
 
 def encode(params: Mapping[str, Any], summary_dir: str, custom: Mapping[str, Any]) -> str:

@@ -57,6 +57,11 @@ def test_it_survives_failed_trials_and_resumes(cli, config):
     finished = [run for run in runs.values() if run.hparams["batch_size"] == 32]
     best = max(finished, key=lambda run: run.hparams["learning_rate"])
     assert f"Best: {best.name}," in second.out
+    listed = json.loads(cli("hparams", config.parent / "trials", "--json").out)["runs"]
+    assert {(run["hparams"]["batch_size"], run["status"]) for run in listed} == {
+        (32, "ok"),
+        (64, "unfinished"),
+    }
 
 
 def test_a_trial_that_records_nothing_is_remembered(cli, config):

@@ -26,8 +26,9 @@ from tb_plugin_msinsight.backend.store.discovery import LOG_FOLDER
 from tb_plugin_msinsight.backend.store.logdir import LogDir
 from tb_plugin_msinsight.backend.store.run import Run
 from tb_plugin_msinsight.backend.store.settings import PLACEHOLDER_TAG, Settings, final_values
+from tb_plugin_msinsight.formats.hyperconfig import FAILED_FILE, TRIAL_DIRECTORY
 from tb_plugin_msinsight.model import NotFoundError
-from tb_plugin_msinsight.model.sweep import Goal, Metric, Parameter, Study, Trial, Value
+from tb_plugin_msinsight.model.sweep import Goal, Metric, Parameter, Status, Study, Trial, Value
 from tb_plugin_msinsight.model.tags import loss_tag
 
 _AUTO = "/auto"
@@ -140,6 +141,13 @@ def _columns(settings: _SameSettings) -> list[Parameter]:
     return parameters_of(settings.trials)
 
 
+def _with_verdict(run: Run, status: Status) -> Status:
+    """A trial of `mindoptimizer` is unfinished until its command has succeeded."""
+    trial = TRIAL_DIRECTORY.match(run.path) if "train_" in run.path else None
+    failed = trial and os.path.exists(os.path.join(trial[0], FAILED_FILE))
+    return "unfinished" if failed and status == "ok" else status
+
+
 class Sweep:
     """All the trials, at one version of the log directory."""
 
@@ -156,7 +164,7 @@ class Sweep:
         }
         judged = statuses([digest.evidence for digest in self._digests.values()])
         self.trials = [
-            Trial(name, digest.hparams, status)
+            Trial(name, digest.hparams, _with_verdict(self._runs[name], status))
             for (name, digest), status in zip(self._digests.items(), judged, strict=True)
         ]
 

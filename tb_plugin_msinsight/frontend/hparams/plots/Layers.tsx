@@ -21,13 +21,18 @@ const FRAME_MS = 10;
 let lastStart = 0;
 
 /**
- * Does a part of a batch now, and more as each later frame has time. That waits while any canvas
- * keeps starting anew, as under a moving brush. Returns what stops it.
+ * Does one batch at once. Of more, does a part now if `urgent`, and the rest as each later frame has
+ * time. That waits while any canvas keeps starting anew, as under a moving brush. Returns what stops it.
  */
-function inBatches(work: (from: number, to: number) => void, batch: number, total: number) {
+function inBatches(
+  work: (from: number, to: number) => void,
+  batch: number,
+  total: number,
+  urgent: boolean,
+) {
   const part = Math.ceil(batch / 4);
-  let done = total > batch ? part : total;
-  work(0, done);
+  let done = total <= batch ? total : urgent ? part : 0;
+  if (done) work(0, done);
   const step = () => {
     if (done >= total) return;
     const now = performance.now();
@@ -62,8 +67,10 @@ function Layer(props: Props & { rows: readonly number[]; faint?: boolean }) {
     if (!context) return;
     context.reset();
     context.scale(ratio, ratio);
-    const { add, flush } = draw(context, rows.length);
+    let pen: ReturnType<Draw> | undefined;
     const drawBatch = (first: number, end: number) => {
+      pen ??= draw(context, rows.length);
+      const { add, flush } = pen;
       rows.slice(first, end).forEach((row, index) => {
         const color = typeof colors === "string" ? colors : (colors[row] ?? "");
         context.strokeStyle = color;
@@ -72,7 +79,7 @@ function Layer(props: Props & { rows: readonly number[]; faint?: boolean }) {
       });
       flush?.();
     };
-    return inBatches(drawBatch, batch, rows.length);
+    return inBatches(drawBatch, batch, rows.length, !faint);
   }, [rows, draw, batch, width, height, ratio, colors]);
   return (
     <canvas
