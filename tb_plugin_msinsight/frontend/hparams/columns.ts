@@ -7,8 +7,6 @@ interface Common {
   /** Unique: `p:<name>` or `m:<name>`. */
   key: string;
   name: string;
-  /** Whether runs differ in it; lacking it is a difference. */
-  varies: boolean;
   seed: boolean;
   /** Set for a metric. */
   metric?: Metric;
@@ -36,10 +34,8 @@ export interface Sweep {
   parameters: readonly Column[];
 }
 
-const varies = (values: readonly Cell[]) => values.some((value) => !Object.is(value, values[0]));
-
 export function parameterColumn({ name, kind, values, log, seed }: WireParameter): Column {
-  const common = { key: `p:${name}`, name, seed, varies: varies(values) };
+  const common = { key: `p:${name}`, name, seed };
   if (kind === "category") return { ...common, kind, values };
   return { ...common, kind, log, values: values.map((v) => (v === null ? null : Number(v))) };
 }
@@ -52,7 +48,6 @@ export function metricColumn(metric: Metric, runs: readonly string[], scores: Wi
     name: metric.name,
     kind: "number",
     values,
-    varies: varies(values),
     log: false,
     seed: false,
     metric,

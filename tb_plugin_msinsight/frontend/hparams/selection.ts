@@ -1,9 +1,10 @@
 /** The one selection that links the views: filters narrow the rows, and picks single some out. */
 import { computed, signal } from "@preact/signals";
 import { matchingRuns } from "../state/runs";
+import { stableList } from "../state/stable";
 import { booleanCodec, jsonCodec, listCodec, urlSignal } from "../state/url";
 import type { Column } from "./columns";
-import { columns, columnsByKey, sweep, target } from "./data";
+import { columnsByKey, metricColumns, sweep, target } from "./data";
 
 /** An inclusive range, or the values to keep as `categoryKey` spells them. */
 export type Filter = { range: [number, number] } | { among: string[] };
@@ -104,11 +105,19 @@ export const hovered = signal<number | undefined>(undefined);
 export const hideConstant = urlSignal("hideConstant", true, booleanCodec);
 export const hiddenColumns = urlSignal<readonly string[]>("hidden", [], listCodec);
 
+/** The parameters in which the runs of `allRows` differ; lacking one is a difference. */
+export const varyingParameters = stableList<Column>(() => {
+  const among = allRows.value;
+  return sweep.value.parameters.filter(({ values }) =>
+    among.some((row) => !Object.is(values[row], values[among[0] ?? row])),
+  );
+});
+
 /** For the table and the axes. With one run nothing varies, so nothing is hidden for that. */
-export const shownColumns = computed(() => {
-  const all = !hideConstant.value || sweep.value.runs.length < 2;
-  return columns.value.filter(
-    (column) =>
-      !hiddenColumns.value.includes(column.key) && (all || column.varies || column.metric),
+export const shownColumns = stableList<Column>(() => {
+  const all = !hideConstant.value || allRows.value.length < 2;
+  const parameters = all ? sweep.value.parameters : varyingParameters.value;
+  return [...parameters, ...metricColumns.value].filter(
+    ({ key }) => !hiddenColumns.value.includes(key),
   );
 });

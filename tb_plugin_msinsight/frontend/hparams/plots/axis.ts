@@ -185,5 +185,10 @@ export const STRIDES = { x: 0.754877, y: 0.56984 };
 /** Gives a row's pixel. Runs that share one of a few values are spread over at most `most`. */
 export function spreadOut({ places, spacing }: Axis, length: number, most: number, stride: number) {
   const spread = Math.min(most, 0.4 * spacing * length);
-  return (row: number) => (places[row] ?? 0) * length + (((row * stride + 0.5) % 1) - 0.5) * spread;
+  return (row: number) => {
+    const place = (places[row] ?? 0) * length;
+    // Near an end of the axis there is less room, and a mark must not be cut off.
+    const room = Math.min(spread, Math.min(place, length - place));
+    return place + (((row * stride + 0.5) % 1) - 0.5) * Math.max(room, 0);
+  };
 }

@@ -1,12 +1,13 @@
 /** What the plots offer to choose among. */
+
 import { computed, type Signal } from "@preact/signals";
 import { Select } from "../../widgets";
 import type { Column } from "../columns";
-import { sweep } from "../data";
+import { varyingParameters } from "../selection";
 
 /** The parameters that differ between runs, seeds last. */
 export const varying = computed(() =>
-  sweep.value.parameters.filter((c) => c.varies).sort((a, b) => Number(a.seed) - Number(b.seed)),
+  varyingParameters.value.toSorted((a, b) => Number(a.seed) - Number(b.seed)),
 );
 
 interface Props {

@@ -2,7 +2,7 @@ import { batch } from "@preact/signals";
 import { t } from "../../strings";
 import { Checkbox } from "../../widgets";
 import { asMetric, chosenMetrics, knownMetrics, metrics, sweep, target } from "../data";
-import { hiddenColumns, hideConstant } from "../selection";
+import { hiddenColumns, hideConstant, varyingParameters } from "../selection";
 import { Choices, including, useSearch } from "./Menu";
 
 function showColumns(keys: string[], shown: boolean): void {
@@ -36,10 +36,11 @@ export function ColumnChooser() {
     remark: name === target.value?.name ? s.target : undefined,
     checked: metrics.value.some((metric) => metric.name === name) && !hidden.has(`m:${name}`),
   }));
-  const parameterChoices = sweep.value.parameters.map(({ key, name, varies }) => ({
+  const varying = new Set(varyingParameters.value.map(({ key }) => key));
+  const parameterChoices = sweep.value.parameters.map(({ key, name }) => ({
     key,
     label: name,
-    remark: varies ? undefined : s.constant,
+    remark: varying.has(key) ? undefined : s.constant,
     checked: !hidden.has(key),
   }));
   return (

@@ -3,7 +3,7 @@ import { computed } from "@preact/signals";
 import { booleanCodec, urlSignal } from "../../state/url";
 import type { Cell, Column } from "../columns";
 import { sweep } from "../data";
-import { categoryKey, competes, rankedRows } from "../selection";
+import { categoryKey, competes, rankedRows, varyingParameters } from "../selection";
 
 /** Its rows, the best first. */
 export type Line = readonly [number, ...number[]];
@@ -17,7 +17,7 @@ export const groupSeeds = urlSignal("groupSeeds", false, booleanCodec);
 /** For each row, a number that it shares with the runs of the same settings. */
 const settingIds = computed(() => {
   const { runs, parameters } = sweep.value;
-  const telling = parameters.filter((p) => p.varies && !p.seed && !BOOKKEEPING.test(p.name));
+  const telling = varyingParameters.value.filter((p) => !p.seed && !BOOKKEEPING.test(p.name));
   const firstRows = new Map<string, number>();
   return runs.map((_, row) => {
     // That two runs recorded nothing does not make them alike.
