@@ -55,7 +55,9 @@ def contrast(*colors):
 
 def test_runs_are_selected_by_mouse_and_filter(open_tab, logdir):
     tab = open_tab(logdir)
-    expect(tab.frame.get_by_role("tab")).to_have_text(["Overview", "Metrics"])
+    expect(tab.frame.get_by_role("tab")).to_have_text(
+        ["Overview", "Metrics", "Graph", "Hyperparameters"]
+    )
     expect_selected(tab, NAMES)
     expect(tab.frame.locator("img")).to_have_count(0)
 

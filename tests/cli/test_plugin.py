@@ -37,7 +37,7 @@ def test_the_entry_point_imports_nothing_else_of_ours():
     code = "import sys, tb_plugin_msinsight.backend.plugin; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     ours = {name.removeprefix("tb_plugin_msinsight") for name in modules if "msinsight." in name}
-    assert ours == {".backend", ".backend.plugin"}
+    assert ours == {"._lazy", ".backend", ".backend.plugin"}
 
 
 def test_without_a_logdir_there_is_no_tab():
