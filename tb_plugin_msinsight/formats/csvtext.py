@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from tb_plugin_msinsight.formats.jsontext import nonfinite_name
 from tb_plugin_msinsight.model import Series
 
 _ROWS_PER_BLOCK = 20_000
@@ -41,7 +42,7 @@ def text_cell(text: str) -> str:
 def number_cell(value: float) -> str:
     if math.isfinite(value):
         return repr(value)
-    return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    return nonfinite_name(value)
 
 
 def _number_cells(values: NDArray[np.floating]) -> Iterator[str]:

@@ -17,13 +17,18 @@ def encode_json(value: Any, *, indent: int | None = None) -> str:
     return json.dumps(_plain(value), allow_nan=False, indent=indent, separators=separators)
 
 
+def nonfinite_name(value: float) -> str:
+    """As both Python's `float` and JavaScript's `Number` read it."""
+    return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, str | int) or value is None:
         return value
     if isinstance(value, float):
         if math.isfinite(value):
             return value
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        return nonfinite_name(value)
     if isinstance(value, np.ndarray | np.generic):
         kind = value.dtype.kind
         ready = kind in "biuU" or (kind == "f" and np.isfinite(value).all())
