@@ -2,9 +2,16 @@
 
 from dataclasses import dataclass
 
+from tb_plugin_msinsight.model.phrases import Phrase, say
+
 
 class InsightError(Exception):
     """Bad input. The message names the thing at fault, the cause and the way out."""
+
+    def __str__(self) -> str:
+        """A phrase stays one, so that it can still be translated."""
+        message = self.args[0] if len(self.args) == 1 else None
+        return message if isinstance(message, Phrase) else super().__str__()
 
 
 class NotFoundError(InsightError):
@@ -27,4 +34,15 @@ class Problem:
     run: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.message}"
+        return in_file(self.path, self.message)
+
+
+def in_file(path: object, message: str) -> str:
+    return say("{path}: {message}", path=str(path), message=message)
+
+
+def without_file(path: str, message: str) -> str:
+    """Undoes `in_file`. A message that does not begin with the path stays as it is."""
+    cause = message.removeprefix(f"{path}: ")
+    wordings = (message, *message.values.values()) if isinstance(message, Phrase) else ()
+    return next((each for each in wordings if isinstance(each, Phrase) and each == cause), cause)

@@ -19,6 +19,9 @@ class Kind(str, Enum):
     GRAPH = "graphs"
     HPARAMS = "hparams"
     LANDSCAPE = "landscapes"
+    PROFILE = "profiles"
+    DUMP = "dumps"
+    PACK = "packs"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,9 +5,15 @@ dropped, so steps may repeat or go back, and values may be NaN or infinite.
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tb_plugin_msinsight.model.frames import data_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -41,3 +47,7 @@ class Series(Timeline):
 
     values: NDArray[np.floating]
     """float32 where that holds every value exactly, otherwise float64."""
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each record: `step`, `value` and `wall_time`. Needs pandas."""
+        return data_frame({"step": self.steps, "value": self.values, "wall_time": self.wall_times})

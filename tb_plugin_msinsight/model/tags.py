@@ -11,10 +11,22 @@ _PLAIN_WORDS = re.compile(r"loss|train(?:ing)?|auto|total|step|batch|损失|训�
 
 def loss_tag(tags: Iterable[str]) -> str | None:
     """The tag that is most likely the training loss."""
-    losses = [t for t in tags if _LOSS.search(t.lower()) and not _NOT_A_LOSS.search(t.lower())]
+    return plainest(filter(is_loss, tags))
+
+
+def plainest(losses: Iterable[str]) -> str | None:
+    """The loss with the fewest qualifiers, which is most likely the total."""
     return min(losses, key=_distance_from_training_loss, default=None)
+
+
+def is_loss(tag: str) -> bool:
+    return bool(_LOSS.search(tag.lower())) and not _NOT_A_LOSS.search(tag.lower())
+
+
+def is_held_out(tag: str) -> bool:
+    return bool(_HELD_OUT.search(tag.lower()))
 
 
 def _distance_from_training_loss(tag: str) -> tuple[bool, int, bool, str]:
     name = tag.lower()
-    return bool(_HELD_OUT.search(name)), len(_PLAIN_WORDS.sub("", name)), "loss" not in name, tag
+    return is_held_out(tag), len(_PLAIN_WORDS.sub("", name)), "loss" not in name, tag
