@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -37,24 +38,40 @@ class ElementType:
         needed = math.prod(shape) * np.dtype(self.storage).itemsize
         if len(raw) != needed:
             raise FormatError(
-                f"its shape {list(shape)} needs {needed} bytes of {self.name}, "
-                f"but it holds {len(raw)}"
+                say(
+                    "its shape {shape} needs {needed} bytes of {dtype}, but it holds {count}",
+                    shape=list(shape),
+                    needed=needed,
+                    dtype=self.name,
+                    count=len(raw),
+                )
             )
 
 
 def checked_shape(dims: Sequence[int]) -> Shape:
     """Refuses shapes that NumPy cannot hold, even empty ones such as `[0, 2**62]`."""
     if len(dims) > MAX_RANK:
-        raise FormatError(f"it has {len(dims)} dimensions, and at most {MAX_RANK} are read")
+        raise FormatError(
+            say(
+                "it has {count} dimensions, and at most {limit} are read",
+                count=len(dims),
+                limit=MAX_RANK,
+            )
+        )
     shape = tuple(dims)
     if shape and (min(shape) < 0 or math.prod(filter(None, shape)) > _MAX_EXTENT):
-        raise FormatError(f"its shape {list(shape)} is impossible")
+        raise FormatError(say("its shape {shape} is impossible", shape=list(shape)))
     return shape
 
 
 def count_mismatch(shape: Shape, count: int) -> FormatError:
     return FormatError(
-        f"its shape {list(shape)} needs {math.prod(shape)} values, but it holds {count}"
+        say(
+            "its shape {shape} needs {needed} values, but it holds {count}",
+            shape=list(shape),
+            needed=math.prod(shape),
+            count=count,
+        )
     )
 
 

@@ -1,4 +1,4 @@
-"""Scalars as CSV. Every number reads back exactly with `float()`; float32 is widened."""
+"""Tables as CSV. Every number reads back exactly with `float()`; float32 is widened."""
 
 import math
 import re
@@ -30,6 +30,19 @@ def scalar_csv(series: Iterable[tuple[str, str, Series]]) -> Iterator[str]:
                 strict=True,
             )
             yield "".join([f"{names},{step},{time},{value}\n" for step, time, value in rows])
+
+
+def csv_row(values: Iterable[str | float | None]) -> str:
+    """One line of a table, without its line end."""
+    return ",".join(map(_cell, values))
+
+
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return text_cell(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else number_cell(value)
 
 
 def text_cell(text: str) -> str:

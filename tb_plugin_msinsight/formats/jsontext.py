@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,16 @@ import numpy as np
 _READY = {str, int, bool, type(None)}
 
 
-def encode_json(value: Any, *, indent: int | None = None) -> str:
-    """Encodes containers, dataclasses and NumPy values. float32 is widened exactly."""
+def encode_json(
+    value: Any, *, indent: int | None = None, reword: Callable[[Any], Any] | None = None
+) -> str:
+    """Encodes containers, dataclasses and NumPy values. float32 is widened exactly.
+
+    `reword` gets the value as plain dicts and lists, and returns what to encode in its place.
+    """
+    plain = reword(_plain(value)) if reword else _plain(value)
     separators = (",", ":") if indent is None else None
-    return json.dumps(_plain(value), allow_nan=False, indent=indent, separators=separators)
+    return json.dumps(plain, allow_nan=False, indent=indent, separators=separators)
 
 
 def nonfinite_name(value: float) -> str:

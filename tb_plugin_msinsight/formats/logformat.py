@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tb_plugin_msinsight.formats.graphs import StoredGraph
 from tb_plugin_msinsight.formats.plainvalues import Statement
+from tb_plugin_msinsight.formats.wirecolumns import Cursors
 from tb_plugin_msinsight.model import Kind, Record
 
 FieldPath = tuple[int, ...]
@@ -41,8 +42,17 @@ Indexer = Callable[[bytes], Event]
 """Lists a payload's contents, or raises FormatError.
 
 It serves one file and may remember earlier payloads, but whether an entry is a scalar must
-follow from its own payload alone: records of scalars are mostly decoded without it.
+follow from its own payload alone: records of scalars are mostly decoded without it. What it
+remembers goes in its attribute `memory`, a `dict[str, bytes]`, which the cache keeps.
 """
+
+
+class MediaForm(NamedTuple):
+    """How writers usually lay out one sort of value, so that many can be indexed at once."""
+
+    kind: Kind
+    walk: Callable[[Cursors], None]
+    """Steps through such values' fields. It must require all that the indexer checks."""
 
 
 @dataclass(frozen=True)
@@ -62,3 +72,5 @@ class LogFormat:
     """The graph at this position of a payload, if there is one. Its entry's tag is a `GraphId`."""
     add_statement: Callable[[Statement, bytes, int], None] = lambda said, payload, position: None
     """Adds the hyperparameters at this position of a payload, or raises FormatError."""
+    media_forms: Mapping[int, MediaForm] = field(default_factory=dict)
+    """By the field of a summary's value that holds them."""

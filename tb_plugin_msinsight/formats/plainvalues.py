@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.model.sweep import Value
 
 MAX_DEPTH = 64
 MAX_NAMES = 10_000
-_MAX_NAME_LENGTH = 1000
+MAX_NAME_LENGTH = 1000
 _MAX_DIGITS = 40
 _TYPED_DIGITS = 6
 
@@ -66,14 +67,18 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Value]:
     def add(members: Mapping[str, Any], path: str, depth: int) -> None:
         for key, value in members.items():
             name = path + key
-            if len(name) > _MAX_NAME_LENGTH:
-                raise FormatError(f"the name {name[:40]!r}... is too long; shorten it")
+            if len(name) > MAX_NAME_LENGTH:
+                raise FormatError(
+                    say("the name {name!r}... is too long; shorten it", name=name[:40])
+                )
             if isinstance(value, dict):
                 add(value, f"{name}.", _deeper(depth))
             else:
                 flat[name] = _leaf(value, depth) if isinstance(value, list) else value
         if len(flat) > MAX_NAMES:
-            raise FormatError(f"it has more than {MAX_NAMES:,} values; move data to another file")
+            raise FormatError(
+                say("it has more than {limit:,} values; move data to another file", limit=MAX_NAMES)
+            )
 
     add(nested, prefix, 0)
     return flat
@@ -87,5 +92,7 @@ def _leaf(value: Any, depth: int) -> Any:
 
 def _deeper(depth: int) -> int:
     if depth >= MAX_DEPTH:
-        raise FormatError(f"it nests more than {MAX_DEPTH} levels deep; flatten it")
+        raise FormatError(
+            say("it nests more than {limit} levels deep; flatten it", limit=MAX_DEPTH)
+        )
     return depth + 1

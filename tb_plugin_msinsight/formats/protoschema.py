@@ -20,6 +20,7 @@ import threading
 from typing import Any
 
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 Message = Any
 """An instance of a class built at run time, whose fields no type checker can know."""
@@ -54,15 +55,26 @@ class Schema:
         except Exception as error:
             # Besides DecodeError, the pure-Python backend lets Unicode, recursion and other
             # errors through, and which ones depends on its version.
-            raise FormatError(f"the record is not a valid {self._package} {name}") from error
+            raise FormatError(
+                say("the record is not a valid {package} {name}", package=self._package, name=name)
+            ) from error
 
 
-def decode_text(raw: bytes) -> str:
+def decode_text(raw: bytes | str) -> str:
     """Users' text, declared as `bytes` so that invalid UTF-8 cannot cost a whole record.
 
-    Invalid bytes become `\\xNN`, which keeps different tags different.
+    Invalid bytes become `\\xNN`, which keeps different tags different. Protobuf hands over a
+    `string` as bytes too, if it is not UTF-8.
     """
-    return raw.decode("utf-8", "backslashreplace")
+    return raw if isinstance(raw, str) else raw.decode("utf-8", "backslashreplace")
+
+
+def named_values(field: Message) -> dict[str, Any]:
+    """A `map<string,...>`, or FormatError: protobuf parses bad keys, but cannot hand them over."""
+    try:
+        return {decode_text(key): value for key, value in field.items()}
+    except UnicodeDecodeError:
+        raise FormatError(say("a name in it is not UTF-8")) from None
 
 
 def _build_classes(package: str, description: str) -> dict[str, type[Message]]:

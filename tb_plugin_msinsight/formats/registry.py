@@ -1,26 +1,42 @@
 """Which format a file is in."""
 
+import os
 import re
+from pathlib import PurePosixPath
+from typing import Any
 
+from tb_plugin_msinsight.formats.bundles import BundleFormat, Claim
 from tb_plugin_msinsight.formats.documents import DocumentFormat
 from tb_plugin_msinsight.formats.filenames import is_side_file
 from tb_plugin_msinsight.formats.graphs import model_file
 from tb_plugin_msinsight.formats.logformat import LogFormat
 from tb_plugin_msinsight.formats.mindspore import lineage, summary
+from tb_plugin_msinsight.formats.precision.claims import DUMPS, PACKS
+from tb_plugin_msinsight.formats.profiles import ascend, legacy
+from tb_plugin_msinsight.formats.profiles.claims import KINETO, STEP_TIMES
 from tb_plugin_msinsight.formats.tfevents import events
+from tb_plugin_msinsight.model.phrases import say
 
 LOG_FORMATS = (lineage.FORMAT, events.FORMAT, summary.FORMAT)
 DOCUMENT_FORMATS = (
     model_file("MindIR", "mindir", lambda name: name.endswith(".mindir")),
     model_file("ONNX", "onnx", lambda name: name.endswith(".onnx")),
     model_file(
-        "a MindSpore graph",
+        say("a MindSpore graph"),
         "anf",
         lambda name: name.startswith("ms_output") and name.endswith(".pb"),
     ),
 )
+BUNDLE_FORMATS: tuple[BundleFormat[Any], ...] = (
+    DUMPS,
+    STEP_TIMES,
+    ascend.FORMAT,
+    legacy.FORMAT,
+    KINETO,
+    PACKS,
+)
 _ANY_PB = model_file(
-    "a graph of MindSpore or TensorFlow",
+    say("a graph of MindSpore or TensorFlow"),
     "protofile",
     lambda name: name.endswith(".pb") and log_format(name) is None,
 )
@@ -28,14 +44,18 @@ _ANY_PB = model_file(
 
 _VERSION_FIELD = re.compile(rb"(?:\x09.{8})?(?:\x10\x00)?\x1a.(.*)", re.DOTALL)
 
-_ARCHIVE = "; unpack it into the log directory"
+
+def _compressed(tool: str) -> str:
+    return say("it is compressed with {tool}; unpack it into the log directory", tool=tool)
+
+
 _FOREIGN_FILES = {
-    b"\x1f\x8b": f"it is compressed with gzip{_ARCHIVE}",
-    b"PK\x03\x04": f"it is a zip archive{_ARCHIVE}",
-    b"\x28\xb5\x2f\xfd": f"it is compressed with zstd{_ARCHIVE}",
-    b"BZh": f"it is compressed with bzip2{_ARCHIVE}",
-    b"\xfd7zXZ": f"it is compressed with xz{_ARCHIVE}",
-    b"version https://git-lfs": "it is a Git LFS pointer; fetch the file with `git lfs pull`",
+    b"\x1f\x8b": _compressed("gzip"),
+    b"PK\x03\x04": say("it is a zip archive; unpack it into the log directory"),
+    b"\x28\xb5\x2f\xfd": _compressed("zstd"),
+    b"BZh": _compressed("bzip2"),
+    b"\xfd7zXZ": _compressed("xz"),
+    b"version https://git-lfs": say("it is a Git LFS pointer; fetch the file with `git lfs pull`"),
 }
 
 
@@ -54,6 +74,14 @@ def document_format(filename: str, *, chosen: bool = False) -> DocumentFormat | 
     formats = (*DOCUMENT_FORMATS, _ANY_PB) if chosen else DOCUMENT_FORMATS
     claimed = next((candidate for candidate in formats if candidate.claims(name)), None)
     return claimed if claimed and not is_side_file(name) else None
+
+
+def bundle_claims(path: str) -> list[tuple[BundleFormat[Any], Claim]]:
+    """The formats of which a file may be one part, the likeliest first."""
+    place = PurePosixPath(path.replace(os.sep, "/"))
+    if place.name.startswith("."):
+        return []
+    return [(each, claim) for each in BUNDLE_FORMATS if (claim := each.claim(place))]
 
 
 def confirm_format(named: LogFormat, first_payload: bytes) -> LogFormat:
@@ -76,7 +104,9 @@ def explain_foreign(head: bytes) -> str:
     if explanation := explain_wrapped(head):
         return explanation
     if not head.strip(b"\0"):
-        return "it begins with zeros, as after a crash or a full disk; copy it again if you can"
+        return say(
+            "it begins with zeros, as after a crash or a full disk; copy it again if you can"
+        )
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or not re.search(rb"[\0-\x08]", head):
-        return "it is text; copy the original again in binary mode, or rename this file"
-    return "it holds no intact record; copy the original again, or rename this file"
+        return say("it is text; copy the original again in binary mode, or rename this file")
+    return say("it holds no intact record; copy the original again, or rename this file")

@@ -28,6 +28,19 @@ def varint(number: int) -> bytes:
     return bytes(digits)
 
 
+def read_varint(data: bytes, start: int, stop: int) -> tuple[int, int]:
+    """The number at `start`, and where it ends. ValueError if that is not by `stop`."""
+    value = shift = 0
+    while start < stop and shift < 70:
+        byte = data[start]
+        start += 1
+        if byte < 0x80:
+            return value | byte << shift, start
+        value |= (byte & 0x7F) << shift
+        shift += 7
+    raise ValueError("a varint does not end")
+
+
 def length_delimited(field: int, body: bytes) -> bytes:
     return varint(field << 3 | 2) + varint(len(body)) + body
 

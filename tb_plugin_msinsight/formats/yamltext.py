@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import yaml
 
-from tb_plugin_msinsight.formats.plainvalues import MAX_DEPTH, whole_number
+from tb_plugin_msinsight.formats.plainvalues import MAX_DEPTH, MAX_NAME_LENGTH, whole_number
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 MAX_WEIGHT = 200_000
 """Values, with aliases expanded. Text counts as one more for each 32 characters."""
@@ -50,16 +52,58 @@ def parse_yaml(text: str) -> object:
     """The first document. `1e-3` is a number; keys and dates stay text."""
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
-        raise FormatError(f"line {line}: the character {control[0]!r} is not allowed; remove it")
+        raise FormatError(
+            say(
+                "line {line}: the character {character!r} is not allowed; remove it",
+                line=line,
+                character=control[0],
+            )
+        )
     try:
         return _Builder().build(text)
     except yaml.MarkedYAMLError as error:
         mark, context = error.problem_mark, error.context_mark
-        place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else "line 1"
+        place = (
+            say("line {line}, column {column}", line=mark.line + 1, column=mark.column + 1)
+            if mark
+            else say("line 1")
+        )
         begun = ""
         if context and mark and context.line < mark.line:
-            begun = f" {error.context} that begins on line {context.line + 1}"
-        raise FormatError(f"{place}: {error.problem}{begun}; mend it") from None
+            begun = say(
+                " {context} that begins on line {line}",
+                context=error.context,
+                line=context.line + 1,
+            )
+        raise FormatError(
+            say(
+                "{place}: {problem}{begun}; mend it",
+                place=place,
+                problem=error.problem,
+                begun=begun,
+            )
+        ) from None
+
+
+def line_finder(text: str) -> Callable[[Sequence[str | int]], int]:
+    """For text that `parse_yaml` took: gives the line to which some keys and indices lead."""
+    try:
+        root = next(yaml.compose_all(text, _LOADER))
+    except yaml.YAMLError:  # PyYAML refuses an anchor that is defined again, though YAML does not.
+        return lambda _: 1
+
+    def line_of(place: Sequence[str | int]) -> int:
+        node = start = root
+        for part in place:
+            if isinstance(part, int):
+                node = start = node.value[part]
+            elif pairs := [pair for pair in node.value if pair[0].value == part]:
+                start, node = pairs[-1]
+            else:
+                break
+        return int(start.start_mark.line) + 1
+
+    return line_of
 
 
 class _Builder:
@@ -75,10 +119,16 @@ class _Builder:
                 break
             node = self._take(event)
             if self._weight > MAX_WEIGHT:
-                cause = f"with its aliases expanded it has over {MAX_WEIGHT:,} values; shorten it"
+                cause = say(
+                    "with its aliases expanded it has over {limit:,} values; shorten it",
+                    limit=MAX_WEIGHT,
+                )
                 raise _fault(event, cause)
             if len(self._open) + (node.height if node else 0) > MAX_DEPTH:
-                raise _fault(event, f"it nests more than {MAX_DEPTH} levels deep; flatten it")
+                raise _fault(
+                    event,
+                    say("it nests more than {limit} levels deep; flatten it", limit=MAX_DEPTH),
+                )
             if node and self._open:
                 parent = self._open[-1]
                 parent.items.append(node.value)
@@ -120,8 +170,10 @@ class _Builder:
         # Dumped Python objects often refer back to their owners.
         if around and "python/" in (around[0].tag or ""):
             return _Node(None)
-        cause = "contains itself" if around else "has no anchor before it"
-        raise _fault(event, f"the alias *{event.anchor} {cause}; mend it")
+        cause = say("contains itself") if around else say("has no anchor before it")
+        raise _fault(
+            event, say("the alias *{anchor} {cause}; mend it", anchor=event.anchor, cause=cause)
+        )
 
 
 def _scalar(event: Any) -> Any:
@@ -142,14 +194,23 @@ def _mapping(closed: _Open) -> dict[str, Any]:
     own = {}
     for key, value in zip(closed.items[::2], closed.items[1::2], strict=True):
         if key != "<<":
-            own[key if isinstance(key, str) else json.dumps(key, ensure_ascii=False)] = value
+            own[key if isinstance(key, str) else _spelled(key, closed)] = value
             continue
         for base in reversed(value) if isinstance(value, list) else [value]:
             if not isinstance(base, dict):
-                raise _fault(closed.start, "<< can only merge mappings; mend it")
+                raise _fault(closed.start, say("<< can only merge mappings; mend it"))
             merged |= base
     return merged | own
 
 
+def _spelled(key: Any, closed: _Open) -> str:
+    """A list or mapping as a key. Keys within keys double their quoting at each level."""
+    name = json.dumps(key, ensure_ascii=False)
+    if len(name) > MAX_NAME_LENGTH:
+        cause = say("the name {name!r}... is too long; shorten it", name=name[:40])
+        raise _fault(closed.start, cause)
+    return name
+
+
 def _fault(event: Any, cause: str) -> FormatError:
-    return FormatError(f"line {event.start_mark.line + 1}: {cause}")
+    return FormatError(say("line {line}: {cause}", line=event.start_mark.line + 1, cause=cause))

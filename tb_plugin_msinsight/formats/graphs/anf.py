@@ -17,6 +17,7 @@ from tb_plugin_msinsight.formats.graphs.weightless import WEIGHTS, Container
 from tb_plugin_msinsight.formats.mindspore.tensors import TYPE_NAMES
 from tb_plugin_msinsight.formats.protoschema import Message, Schema, decode_text
 from tb_plugin_msinsight.model.graph import Graph, Node, Plumbing, Role, TensorType
+from tb_plugin_msinsight.model.phrases import say
 
 SCHEMA = Schema(
     "MindSpore",
@@ -91,7 +92,7 @@ _ROUTES = {
     "Tensor": dict.fromkeys(range(3, 9), WEIGHTS),
 }
 _FILE = Container(SCHEMA, "Model", _ROUTES, graph_field=4)
-_RECORD = Container(SCHEMA, "Graph", _ROUTES, advice="record the graph again")
+_RECORD = Container(SCHEMA, "Graph", _ROUTES, advice=say("record the graph again"))
 _SEQUENCES = (31, 32)
 _INPUT = re.compile(r"inputs\d+")
 _WEIGHT = re.compile(r".*\..*|w|b|weight|bias|gamma|beta|embedding_table|moving_\w+|global_step")

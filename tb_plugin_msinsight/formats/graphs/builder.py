@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tb_plugin_msinsight.formats.graphs import limits
 from tb_plugin_msinsight.model.graph import Graph, Input, Module, Node, Plumbing, Role
+from tb_plugin_msinsight.model.phrases import say
 
 Modules = tuple[Module, ...]
 
@@ -79,13 +80,17 @@ class Builder:
         ops = Counter([node.op for node in self.nodes if node.role is Role.OPERATOR])
         bodiless = sum([node.note == NO_BODY for node in self.nodes])
         facts = {
-            "Inputs that name no node in the file, drawn as missing": roles[Role.MISSING],
-            "Nodes that repeat an earlier name, whose users go to the first": self._repeated,
-            "Calls whose function the file does not hold": bodiless,
+            say("Inputs that name no node in the file, drawn as missing"): roles[Role.MISSING],
+            say("Nodes that repeat an earlier name, whose users go to the first"): self._repeated,
+            say("Calls whose function the file does not hold"): bodiless,
         }
-        notes = tuple(f"{fact}: {count:,}." for fact, count in facts.items() if count)
+        notes = tuple(
+            say("{fact}: {count:,}.", fact=fact, count=count)
+            for fact, count in facts.items()
+            if count
+        )
         if not self.nodes:
-            notes = ("The graph has no nodes; record or export it again.",)
+            notes = (say("The graph has no nodes; record or export it again."),)
         counts = roles[Role.OPERATOR], roles[Role.PARAMETER], roles[Role.CONSTANT]
         return Graph(name, source, self.nodes, *counts, ops, notes)
 

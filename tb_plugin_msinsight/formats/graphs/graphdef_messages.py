@@ -2,6 +2,7 @@
 
 from tb_plugin_msinsight.formats.graphs.weightless import WEIGHTS, Container
 from tb_plugin_msinsight.formats.protoschema import Schema
+from tb_plugin_msinsight.model.phrases import say
 
 SCHEMA = Schema(
     "TensorFlow",
@@ -82,7 +83,7 @@ _ROUTES = {
     "AttrList": {8: "Tensor"},
     "Tensor": dict.fromkeys(range(4, 19), WEIGHTS),
 }
-GRAPH = Container(SCHEMA, "GraphDef", _ROUTES, advice="record the graph again")
+GRAPH = Container(SCHEMA, "GraphDef", _ROUTES, advice=say("record the graph again"))
 ATTRIBUTE = Container(SCHEMA, "Attribute", _ROUTES, graph_field=2, advice=GRAPH.advice)
 
 

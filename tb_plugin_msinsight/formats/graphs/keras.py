@@ -8,8 +8,9 @@ from tb_plugin_msinsight.formats.graphs.builder import Builder
 from tb_plugin_msinsight.formats.graphs.values import text
 from tb_plugin_msinsight.model import FormatError
 from tb_plugin_msinsight.model.graph import Graph, Module, Node, Plumbing, Role, TensorType
+from tb_plugin_msinsight.model.phrases import say
 
-_NO_WEIGHTS = "Keras logs a model's layers without their weights or output shapes."
+_NO_WEIGHTS = say("Keras logs a model's layers without their weights or output shapes.")
 
 
 def decode(content: bytes) -> Graph:
@@ -19,7 +20,7 @@ def decode(content: bytes) -> Graph:
         _add_model(builder, model, (), [])
         name = str(model["config"].get("name", "model"))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise FormatError("it is not a Keras model's JSON; record the graph again") from None
+        raise FormatError(say("it is not a Keras model's JSON; record the graph again")) from None
     builder.link()
     graph = builder.graph(name, "Keras")
     graph.notes += (_NO_WEIGHTS,)

@@ -11,6 +11,7 @@ from tb_plugin_msinsight.formats.graphs.values import LazyAttributes, listed, sh
 from tb_plugin_msinsight.formats.graphs.weightless import WEIGHTS, Container
 from tb_plugin_msinsight.formats.protoschema import Message, Schema, decode_text
 from tb_plugin_msinsight.model.graph import Graph, Module, Node, Plumbing, Role, TensorType
+from tb_plugin_msinsight.model.phrases import say
 
 SCHEMA = Schema(
     "MindIR",
@@ -71,7 +72,11 @@ _ROUTES = {
     "Tensor": dict.fromkeys((3, 4, 5, 6, 9, 10, 11), WEIGHTS),
 }
 _FILE = Container(
-    SCHEMA, "Model", _ROUTES, graph_field=7, advice="copy it again, or export it without encryption"
+    SCHEMA,
+    "Model",
+    _ROUTES,
+    graph_field=7,
+    advice=say("copy it again, or export it without encryption"),
 )
 _TYPE_NAMES = {**{code: name for code, name in TYPE_NAMES.items() if code <= 16}, 17: "float64"}
 _BOOL = 9

@@ -11,14 +11,15 @@ from tb_plugin_msinsight.formats.graphs.onnx_messages import FILE, TYPE_NAMES, s
 from tb_plugin_msinsight.formats.graphs.values import LazyAttributes, listed, shape_of, text
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
 from tb_plugin_msinsight.model.graph import Graph, Input, Module, Node, Plumbing, Role, TensorType
+from tb_plugin_msinsight.model.phrases import say
 
 _NAMES, _CLASSES = b"pkg.torch.onnx.name_scopes", b"pkg.torch.onnx.class_hierarchy"
 _QUOTED = re.compile(r"'([^']*)'")
 _STATISTICS = slice(3, 5)
 """BatchNormalization's inputs that are not trained."""
-_NO_SHAPES = (
-    "The file stores no shapes between its operators. "
-    "Add them with onnx.shape_inference.infer_shapes_path."
+_NO_SHAPES = say(
+    "The file stores no shapes between its operators. Add them with "
+    "onnx.shape_inference.infer_shapes_path."
 )
 
 check = FILE.check

@@ -3,11 +3,12 @@
 import re
 
 from tb_plugin_msinsight.model.graph import Node, Role
+from tb_plugin_msinsight.model.phrases import say
 
 SPECIAL = ("IO Node", "prim::Constant", "prim::GetAttr")
-NO_SHAPES = (
-    "PyTorch's add_graph stores no shapes of weights, so parameters cannot be counted. "
-    "The add_graph of Insight's SummaryWriter stores them."
+NO_SHAPES = say(
+    "PyTorch's add_graph stores no shapes of weights, so parameters cannot be counted. The "
+    "add_graph of Insight's SummaryWriter stores them."
 )
 
 _ONLY_ATTRIBUTE = re.compile(r"\{ *\w+ *: *(.*?) *\}?", re.DOTALL)

@@ -7,8 +7,9 @@ from typing import BinaryIO
 
 from tb_plugin_msinsight.formats.graphs import limits
 from tb_plugin_msinsight.formats.protoschema import Message, Schema
-from tb_plugin_msinsight.formats.scalarwire import length_delimited
+from tb_plugin_msinsight.formats.scalarwire import length_delimited, read_varint
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 Routes = Mapping[str, Mapping[int, str]]
 """For each sort of message, the sorts of its fields that lead to weights, or `WEIGHTS`."""
@@ -35,7 +36,7 @@ class Container:
     message: str
     routes: Routes
     graph_field: int = _NODES
-    advice: str = "export or copy it again"
+    advice: str = say("export or copy it again")
 
     def check(self, file: BinaryIO) -> None:
         """Of a large file, sees only that it holds a graph and that its parts end where it does."""
@@ -46,13 +47,13 @@ class Container:
         fields = zip(range(_CHECKED_FIELDS), _Walk(self, file).fields(0, size), strict=False)
         numbers = [field[0] for _, field in fields]
         if self.graph_field not in numbers and len(numbers) < _CHECKED_FIELDS:
-            raise self.damaged("it holds no graph")
+            raise self.damaged(say("it holds no graph"))
 
     def read(self, file: BinaryIO) -> Message:
         size = file.seek(0, io.SEEK_END)
         message = self._parse(_Walk(self, file).strip(self.message, 0, size))
         if all(field.number != self.graph_field for field, _ in message.ListFields()):
-            raise self.damaged("it holds no graph" if size else "it is empty")
+            raise self.damaged(say("it holds no graph") if size else say("it is empty"))
         return message
 
     def parse(self, content: bytes) -> Message:
@@ -62,13 +63,13 @@ class Container:
         return self._parse(content)
 
     def damaged(self, cause: str) -> FormatError:
-        return FormatError(f"{cause}; {self.advice}")
+        return FormatError(say("{cause}; {advice}", cause=cause, advice=self.advice))
 
     def _parse(self, content: bytes) -> Message:
         try:
             return self.schema.parse(self.message, content)
         except FormatError:
-            raise self.damaged("its graph is damaged") from None
+            raise self.damaged(say("its graph is damaged")) from None
 
 
 class _Walk:
@@ -79,7 +80,7 @@ class _Walk:
     def strip(self, sort: str, start: int, end: int, depth: int = 0) -> bytes:
         """The message between these offsets, without its weights."""
         if depth > _MAX_DEPTH:
-            raise self._container.damaged("its graphs are nested too deeply")
+            raise self._container.damaged(say("its graphs are nested too deeply"))
         routes = self._container.routes.get(sort, {})
         parts = []
         nodes = 0
@@ -102,34 +103,32 @@ class _Walk:
         while start < end:
             self._seen += 1
             if self._seen > _MAX_FIELDS:
-                raise self._container.damaged(f"it has more than {_MAX_FIELDS:,} parts")
+                raise self._container.damaged(
+                    say("it has more than {limit:,} parts", limit=_MAX_FIELDS)
+                )
             self._file.seek(start)
             try:
                 number, header, size = _header(self._file.read(20))
-            except (IndexError, KeyError):
-                raise self._container.damaged(f"it is damaged at byte {start:,}") from None
+            except (KeyError, ValueError):
+                raise self._container.damaged(
+                    say("it is damaged at byte {start:,}", start=start)
+                ) from None
             stop = start + header + size
             if stop > end:
-                raise self._container.damaged(f"it is cut short or damaged after byte {start:,}")
+                raise self._container.damaged(
+                    say("it is cut short or damaged after byte {start:,}", start=start)
+                )
             yield number, start, start + header, stop
             start = stop
 
 
 def _header(data: bytes) -> tuple[int, int, int]:
     """A field's number, and the sizes of its header and its content."""
-    key, place = _varint(data, 0)
+    key, place = read_varint(data, 0, len(data))
     number, wire_type = key >> 3, key & 7
     if not number:
         raise KeyError(number)
     if wire_type in (0, 2):
-        value, place = _varint(data, place)
+        value, place = read_varint(data, place, len(data))
         return number, place, value if wire_type else 0
     return number, place, _FIXED_SIZES[wire_type]
-
-
-def _varint(data: bytes, place: int) -> tuple[int, int]:
-    value = shift = 0
-    while data[place] & 0x80:
-        value |= (data[place] & 0x7F) << shift
-        place, shift = place + 1, shift + 7
-    return value | data[place] << shift, place + 1

@@ -61,12 +61,16 @@ def landscape_value(tag: str, landscape: bytes) -> bytes:
 
 
 def tensor_value(tag: str, array: NDArray[Any]) -> bytes:
+    return _value(tag, 8, tensor_message(array))
+
+
+def tensor_message(array: NDArray[Any]) -> bytes:
     """The format keeps every type as float32, and only names the original."""
     with np.errstate(over="ignore"):
         numbers = array.astype("<f4", copy=False).tobytes()
     shape = b"".join([_integer(1, size) for size in array.shape])
     data_type = _integer(2, _TYPE_NUMBERS.get(array.dtype.name, _TYPE_NUMBERS["float64"]))
-    return _value(tag, 8, shape + data_type + length_delimited(3, numbers))
+    return shape + data_type + length_delimited(3, numbers)
 
 
 def histogram_value(tag: str, array: NDArray[Any]) -> bytes:

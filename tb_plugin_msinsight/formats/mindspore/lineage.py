@@ -9,8 +9,9 @@ from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
 from tb_plugin_msinsight.formats.mindspore.messages import LINEAGE
 from tb_plugin_msinsight.formats.mindspore.names import is_lineage
 from tb_plugin_msinsight.formats.plainvalues import Statement, as_typed, flatten, whole_number
-from tb_plugin_msinsight.formats.protoschema import Message
+from tb_plugin_msinsight.formats.protoschema import Message, decode_text, named_values
 from tb_plugin_msinsight.model import FormatError, Kind, Record
+from tb_plugin_msinsight.model.phrases import say
 
 
 def index_event(payload: bytes) -> Event:
@@ -71,7 +72,7 @@ def _metrics(text: str | bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         metrics = None
     if not isinstance(metrics, dict):
-        raise FormatError("the evaluation's metrics are not a JSON object")
+        raise FormatError(say("the evaluation's metrics are not a JSON object"))
     return flatten(metrics)
 
 
@@ -80,19 +81,18 @@ def _user_values(info: Message) -> dict[str, Any]:
     for child in info.user_info:
         values |= _user_values(child)
     for group in (info.map_int32, info.map_str, info.map_double):
-        values |= {_plain(key): _plain(value) for key, value in group.items()}
-    return values | {_plain(key): _user_values(inner) for key, inner in info.map_dict.items()}
+        values |= {key: _plain(value) for key, value in named_values(group).items()}
+    return values | {key: _user_values(each) for key, each in named_values(info.map_dict).items()}
 
 
 def _plain(value: Any) -> Any:
-    """Protobuf hands over a string that is not UTF-8 as bytes."""
     if isinstance(value, bytes):
-        return value.decode("utf-8", "backslashreplace")
+        return decode_text(value)
     return as_typed(value) if isinstance(value, float) else value
 
 
 def _load(payload: bytes, kind: Kind, position: int, part: int) -> Record:
-    raise FormatError(f"a lineage record has no {kind.value} to decode")
+    raise FormatError(say("a lineage record has no {kind} to decode", kind=kind.value))
 
 
 FORMAT = LogFormat(

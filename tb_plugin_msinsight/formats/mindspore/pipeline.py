@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import cast
 
 from tb_plugin_msinsight.formats.mindspore.messages import LINEAGE
-from tb_plugin_msinsight.formats.protoschema import Message
+from tb_plugin_msinsight.formats.protoschema import Message, decode_text, named_values
 from tb_plugin_msinsight.model.pipeline import Operation, Pipeline, Stage, Value
 
 PIPELINE_TAG = "dataset_graph"
@@ -77,14 +77,16 @@ def _arguments(values: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def _values(stored: Message) -> dict[str, Value]:
-    values: dict[str, Value] = {**stored.mapBool, **stored.mapInt, **stored.mapDouble}
-    for key, text in stored.mapStr.items():
+    values: dict[str, Value] = {}
+    for group in (stored.mapBool, stored.mapInt, stored.mapDouble):
+        values |= named_values(group)
+    for key, raw in named_values(stored.mapStr).items():
+        text = decode_text(raw)
         values[key] = None if text == "None" else _json(text) if text.startswith("{") else text
     is_plain = "op_module" in values
-    for key, items in stored.mapStrList.items():
-        values[key] = [
-            (text if is_plain else _json(text)) if text else None for text in items.strValue
-        ]
+    for key, items in named_values(stored.mapStrList).items():
+        texts = map(decode_text, items.strValue)
+        values[key] = [(text if is_plain else _json(text)) if text else None for text in texts]
     return values
 
 

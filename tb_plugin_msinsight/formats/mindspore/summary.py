@@ -8,6 +8,7 @@ from tb_plugin_msinsight.formats.buckets import Buckets
 from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.images import image_record
 from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
+from tb_plugin_msinsight.formats.mindspore.landscape import load_landscape
 from tb_plugin_msinsight.formats.mindspore.messages import SUMMARY
 from tb_plugin_msinsight.formats.mindspore.names import is_summary
 from tb_plugin_msinsight.formats.mindspore.tensors import checked_layout, decode_tensor
@@ -98,6 +99,7 @@ def _buckets(histogram: Message) -> Buckets:
 _LOADERS: dict[Kind, Loader] = {
     Kind.HISTOGRAM: _load_histogram,
     Kind.IMAGE: _load_image,
+    Kind.LANDSCAPE: load_landscape,
     Kind.TENSOR: _load_tensor,
 }
 

@@ -16,6 +16,7 @@ from tb_plugin_msinsight.formats.arrays import (
 )
 from tb_plugin_msinsight.formats.protoschema import Message
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 TYPE_NAMES = {
     1: "bool",
@@ -61,7 +62,12 @@ def checked_layout(tensor: Message) -> Layout:
     elif tensor.data_type in TYPE_NAMES:
         element = ELEMENT_TYPES[TYPE_NAMES[tensor.data_type]]
     else:
-        raise FormatError(f"its data type {tensor.data_type} is not a numeric type of MindSpore")
+        raise FormatError(
+            say(
+                "its data type {data_type} is not a numeric type of MindSpore",
+                data_type=tensor.data_type,
+            )
+        )
 
     if field == "raw_data":
         element.check_bytes(tensor.raw_data, shape)

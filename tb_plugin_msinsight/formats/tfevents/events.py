@@ -3,13 +3,21 @@
 from tb_plugin_msinsight.formats.filenames import is_side_file
 from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.images import image_record
-from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat
+from tb_plugin_msinsight.formats.logformat import Entry, Event, LogFormat, MediaForm
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
-from tb_plugin_msinsight.formats.summaries import Loader, field_of, index_summary, load_value
+from tb_plugin_msinsight.formats.summaries import (
+    Loader,
+    check_entries,
+    field_of,
+    index_summary,
+    load_value,
+)
 from tb_plugin_msinsight.formats.tfevents import histograms, hparams, tensors
 from tb_plugin_msinsight.formats.tfevents.messages import EVENTS, SESSION_START
 from tb_plugin_msinsight.formats.tfevents.tensors import Layout
+from tb_plugin_msinsight.formats.wirecolumns import Cursors
 from tb_plugin_msinsight.model import FormatError, Histogram, Image, Kind, Record, Tensor, Text
+from tb_plugin_msinsight.model.phrases import say
 
 _KERAS_PLUGIN = b"graph_keras_model"
 _GRAPH_PLUGINS = {_KERAS_PLUGIN, b"graph_run_metadata_graph"}
@@ -28,7 +36,7 @@ class _Indexer:
     """Remembers each tag's plugin, which TensorFlow 1 names only in the tag's first record."""
 
     def __init__(self) -> None:
-        self._plugins: dict[str, bytes] = {}
+        self.memory: dict[str, bytes] = {}
 
     def __call__(self, payload: bytes) -> Event:
         event = EVENTS.parse("Event", payload)
@@ -52,9 +60,10 @@ class _Indexer:
             return [Entry(Kind.IMAGE, tag, position)]
 
         own_plugin = value.metadata.plugin_data.plugin_name
-        if own_plugin:
-            self._plugins[tag] = own_plugin
-        plugin = self._plugins.get(tag, b"")
+        # Scalars are mostly decoded in bulk, out of an indexer's sight.
+        if own_plugin and own_plugin != b"scalars":
+            self.memory[tag] = own_plugin
+        plugin = own_plugin or self.memory.get(tag, b"")
         if own_plugin == b"hparams" or (plugin == b"hparams" and content is None):
             return [Entry(Kind.HPARAMS, tag, position)]
         if content != "tensor" or own_plugin in _SKIPPED_PLUGINS:
@@ -70,6 +79,12 @@ class _Indexer:
             )
         kind, parts = _tensor_contents(value.tensor, layout, plugin)
         return [Entry(kind, tag, position, part) for part in range(parts)]
+
+
+def _walk_images(images: Cursors) -> None:
+    for dimension in (1, 2, 3):
+        images.number(dimension)
+    images.skip(4)
 
 
 def _is_scalar(layout: Layout, own_plugin: bytes) -> bool:
@@ -96,7 +111,8 @@ def _tensor_contents(tensor: Message, layout: Layout, plugin: bytes) -> tuple[Ki
 def _count_images(tensor: Message, layout: Layout) -> int:
     stored = len(tensor.string_val)
     if layout.dtype != "string" or stored < _SIZE_STRINGS:
-        raise FormatError("images need a list of strings: width, height, then the pictures")
+        raise FormatError(say("images need a list of strings: width, height, then the pictures"))
+    check_entries(stored - _SIZE_STRINGS)
     # Equal pictures at the end may be stored once. Showing them again would add nothing.
     return stored - _SIZE_STRINGS
 
@@ -145,7 +161,7 @@ def _load_image(event: Message, value: Message, part: int) -> Image:
     else:
         tensor, layout = _tensor_of(value)
         if not 0 <= part < _count_images(tensor, layout):
-            raise FormatError(f"the record has no image number {part}")
+            raise FormatError(say("the record has no image number {part}", part=part))
         encoded = tensor.string_val[_SIZE_STRINGS + part]
         stated = _pixels(tensor.string_val[0]), _pixels(tensor.string_val[1])
     return image_record(encoded, stated, event.step, event.wall_time)
@@ -165,7 +181,7 @@ def _load_text(event: Message, value: Message, part: int) -> Text:
     """A list of strings becomes lines, and a table becomes lines of tab-separated cells."""
     tensor, layout = _tensor_of(value)
     if layout.dtype != "string":
-        raise FormatError(f"text needs strings, not {layout.dtype}")
+        raise FormatError(say("text needs strings, not {dtype}", dtype=layout.dtype))
     columns = layout.shape[-1] if len(layout.shape) > 1 and layout.size else 1
     rows = tensors.decode_strings(tensor, layout).reshape(-1, columns).tolist()
     text = "\n".join("\t".join(row) for row in rows)
@@ -193,4 +209,8 @@ FORMAT = LogFormat(
     },
     find_graph=find_graph,
     add_statement=hparams.add_statement,
+    media_forms={
+        4: MediaForm(Kind.IMAGE, _walk_images),
+        5: MediaForm(Kind.HISTOGRAM, histograms.walk_histos),
+    },
 )

@@ -9,14 +9,26 @@ from tb_plugin_msinsight.formats.arrays import from_field
 from tb_plugin_msinsight.formats.buckets import Buckets, Floats
 from tb_plugin_msinsight.formats.protoschema import Message
 from tb_plugin_msinsight.formats.tfevents.tensors import Layout, decode_numbers
+from tb_plugin_msinsight.formats.wirecolumns import Cursors
 from tb_plugin_msinsight.model import FormatError, Histogram
+from tb_plugin_msinsight.model.phrases import say
 
 
 def check_histo(histo: Message) -> None:
     if len(histo.bucket_limit) != len(histo.bucket):
         raise FormatError(
-            f"its histogram has {len(histo.bucket)} counts for {len(histo.bucket_limit)} buckets"
+            say(
+                "its histogram has {counts} counts for {buckets} buckets",
+                counts=len(histo.bucket),
+                buckets=len(histo.bucket_limit),
+            )
         )
+
+
+def walk_histos(histos: Cursors) -> None:
+    histos.skip_doubles(range(1, 6))
+    limits, counts = histos.skip(6), histos.skip(7)
+    histos.require((limits == counts) & (counts % 8 == 0))
 
 
 def decode_histo(histo: Message, step: int, wall_time: float) -> Histogram:
@@ -74,7 +86,11 @@ def _nonfinite_counts(histo: Message, unbucketed: int) -> tuple[int, int, int]:
 def check_bucket_table(layout: Layout) -> None:
     if not layout.is_real or (layout.size and layout.shape[1:] != (3,)):
         raise FormatError(
-            f"a histogram needs rows of 3 numbers, not {layout.dtype} {list(layout.shape)}"
+            say(
+                "a histogram needs rows of 3 numbers, not {dtype} {shape}",
+                dtype=layout.dtype,
+                shape=list(layout.shape),
+            )
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tb_plugin_msinsight.formats.plainvalues import Statement, as_typed
-from tb_plugin_msinsight.formats.protoschema import Message, decode_text
+from tb_plugin_msinsight.formats.protoschema import Message, decode_text, named_values
 from tb_plugin_msinsight.formats.tfevents.encode import plugin_value
 from tb_plugin_msinsight.formats.tfevents.messages import CONTENTS, EVENTS
 from tb_plugin_msinsight.formats.tfevents.wire import utf8
@@ -34,8 +34,8 @@ def add_statement(said: Statement, payload: bytes, position: int) -> None:
         if what == "experiment":
             said.metric_tags += [decode_text(m.name.tag) for m in data.experiment.metric_infos]
         elif what == "session_start_info":
-            settings = data.session_start_info.hparams
-            said.hparams |= {str(name): _get(settings[name]) for name in settings}
+            settings = named_values(data.session_start_info.hparams)
+            said.hparams |= {name: _get(setting) for name, setting in settings.items()}
             said.ending = "open" if data.session_start_info.start_time_secs else None
         elif data.session_end_info.status in (_FAILURE, _RUNNING):
             said.ending = "failed"

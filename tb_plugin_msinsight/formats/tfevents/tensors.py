@@ -15,6 +15,7 @@ from tb_plugin_msinsight.formats.arrays import (
 )
 from tb_plugin_msinsight.formats.protoschema import Message, decode_text
 from tb_plugin_msinsight.model import FormatError
+from tb_plugin_msinsight.model.phrases import say
 
 MAX_REPEATED = 2**24
 """How many values, or bytes of text, a tensor may stand for beyond those that it stores."""
@@ -92,12 +93,14 @@ def checked_layout(tensor: Message) -> Layout:
     """Checks that type, shape and data agree, without decoding the data."""
     code = tensor.dtype - _REFERENCE_OFFSET if tensor.dtype > _REFERENCE_OFFSET else tensor.dtype
     if code not in DATA_TYPES:
-        raise FormatError(f"its data type {tensor.dtype} holds neither numbers nor strings")
+        raise FormatError(
+            say("its data type {dtype} holds neither numbers nor strings", dtype=tensor.dtype)
+        )
     dtype, field = DATA_TYPES[code]
     shape = checked_shape([dim.size for dim in tensor.tensor_shape.dim])
     if content := tensor.tensor_content:
         if dtype == "string":
-            raise FormatError("its strings are packed in a form that no summary writer uses")
+            raise FormatError(say("its strings are packed in a form that no summary writer uses"))
         ELEMENT_TYPES[dtype].check_bytes(content, shape)
         return Layout(dtype, shape, "tensor_content")
     if field == "int_val" and tensor.uint32_val:
@@ -117,8 +120,13 @@ def _check_listed_values(tensor: Message, layout: Layout) -> None:
         repeats *= max(len(values[-1]), 1)
     if repeats > MAX_REPEATED:
         raise FormatError(
-            f"it stores {count} values for the shape {list(layout.shape)}, and its last value "
-            f"is repeated for at most {MAX_REPEATED:,} values or bytes of text"
+            say(
+                "it stores {count} values for the shape {shape}, and its last value is repeated "
+                "for at most {limit:,} values or bytes of text",
+                count=count,
+                shape=list(layout.shape),
+                limit=MAX_REPEATED,
+            )
         )
 
 
@@ -147,10 +155,13 @@ def decode_array(tensor: Message, layout: Layout) -> Array:
         return decode_numbers(tensor, layout)
     if layout.size * max(map(len, tensor.string_val), default=0) > MAX_STRING_CELLS:
         raise FormatError(
-            f"its strings would fill more than {MAX_STRING_CELLS:,} characters as an array; "
-            "record them as text instead"
+            say(
+                "its strings would fill more than {limit:,} characters as an array; record them "
+                "as text instead",
+                limit=MAX_STRING_CELLS,
+            )
         )
-    return decode_strings(tensor, layout).astype(str)
+    return _fill(np.array([decode_text(raw) for raw in tensor.string_val], str), layout, "")
 
 
 def _decode_halves(bits: Array, dtype: str) -> Array:

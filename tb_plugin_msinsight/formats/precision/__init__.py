@@ -1,0 +1,1 @@
+"""Precision dumps and configuration packs, in the layouts of msprobe."""

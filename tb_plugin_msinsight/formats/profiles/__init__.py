@@ -1,0 +1,1 @@
+"""Profilers' output. Each format reads one rank's capture into a Profile."""

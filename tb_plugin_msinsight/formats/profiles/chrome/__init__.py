@@ -1,0 +1,1 @@
+"""Chrome traces, whichever profiler wrote them."""

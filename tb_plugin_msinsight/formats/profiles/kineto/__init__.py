@@ -1,0 +1,1 @@
+"""Chrome traces in the conventions of PyTorch's profiler, which ours follows."""
