@@ -3,28 +3,37 @@
 import re
 
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 
 Index = tuple[int | range, ...]
 """One entry for each axis: a position, which drops the axis, or the positions that are kept."""
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 _ELLIPSES = ("...", "…")
+_TYPED_IN_CHINESE = str.maketrans("，：【】", ",:[]")
 
 
 def parse_slice(text: str, shape: tuple[int, ...]) -> Index:
     """Reads `0, -1, 2:10:2, ...`, with or without brackets. Axes left unnamed are kept whole."""
-    inner = text.strip()
+    inner = text.translate(_TYPED_IN_CHINESE).strip()
     if inner.startswith("[") and inner.endswith("]"):
         inner = inner[1:-1].strip()
     parts = [part.strip() for part in inner.removesuffix(",").split(",")] if inner else []
     gaps = [at for at, part in enumerate(parts) if part in _ELLIPSES]
     if len(gaps) > 1:
-        raise InsightError("A slice can hold only one '...'; write ':' for the other axes.")
+        raise InsightError(say("A slice can hold only one '...'; write ':' for the other axes."))
     named = len(parts) - len(gaps)
     if named > len(shape):
         raise InsightError(
-            f"The slice names {named} {'axis' if named == 1 else 'axes'}, but a tensor of shape "
-            f"{list(shape)} has {len(shape)}; remove {named - len(shape)}."
+            say(
+                "The slice names {named} {axes}, but a tensor of shape {shape} has {rank}; remove "
+                "{extra}.",
+                named=named,
+                axes=say("axis") if named == 1 else say("axes"),
+                shape=list(shape),
+                rank=len(shape),
+                extra=named - len(shape),
+            )
         )
     gap = gaps[0] if gaps else len(parts)
     parts[gap : gap + 1] = [":"] * (len(shape) - named)
@@ -35,22 +44,36 @@ def _parse_axis(text: str, axis: int, size: int) -> int | range:
     fields = [field.strip() for field in text.split(":")]
     if not text or len(fields) > 3 or not all(_NUMBER.fullmatch(f) for f in fields if f):
         raise InsightError(
-            f"Axis {axis} of the slice reads {text[:40]!r}; write a whole number such as 0 or -1, "
-            "a range such as 2:10 or ::2, or '...', with commas between the axes."
+            say(
+                "Axis {axis} of the slice reads {text!r}; write a whole number such as 0 or "
+                "-1, a range such as 2:10 or ::2, or '...', with commas between the axes.",
+                axis=axis,
+                text=text[:40],
+            )
         )
     numbers = [int(field) if field else None for field in fields]
     if len(numbers) == 1:
         return _position(int(text), axis, size)
     if numbers[2:] == [0]:
-        raise InsightError(f"Axis {axis} of the slice has a step of 0; use 1, or -1 to reverse.")
+        raise InsightError(
+            say("Axis {axis} of the slice has a step of 0; use 1, or -1 to reverse.", axis=axis)
+        )
     return range(size)[slice(*numbers)]
 
 
 def _position(position: int, axis: int, size: int) -> int:
     if not -size <= position < size:
-        way_out = f"use {-size} to {size - 1}" if size else "use ':'"
+        way_out = (
+            say("use {first} to {last}", first=-size, last=size - 1) if size else say("use ':'")
+        )
         raise InsightError(
-            f"Index {position} lies outside axis {axis}, whose size is {size}; {way_out}."
+            say(
+                "Index {position} lies outside axis {axis}, whose size is {size}; {way_out}.",
+                position=position,
+                axis=axis,
+                size=size,
+                way_out=way_out,
+            )
         )
     return position % size
 

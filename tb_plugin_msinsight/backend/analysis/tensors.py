@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from tb_plugin_msinsight.backend.analysis.slicing import Index, numpy_index
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 
 Array = NDArray[Any]
 
@@ -145,7 +146,7 @@ def _scaled_chunks(values: Array, scale: float) -> Iterator[NDArray[np.float64]]
 def heat_map(array: Array, max_rows: int, max_columns: int) -> HeatMap:
     """Reduces to at most this many cells, keeping each block's extremes. A vector runs across."""
     if not is_numeric(array) or not array.size:
-        raise InsightError("A heat map needs at least one number; use the table instead.")
+        raise InsightError(say("A heat map needs at least one number; use the table instead."))
     matrix = _real(array).reshape(-1, array.shape[-1] if array.ndim else 1)
     block = math.ceil(matrix.shape[0] / max_rows), math.ceil(matrix.shape[1] / max_columns)
 
@@ -200,8 +201,10 @@ def without_objects(array: Array) -> Array:
     items = [item.encode() if isinstance(item, str) else item for item in array.flat]
     if 4 * len(items) * max(map(len, items), default=0) > _LARGEST_TEXT_ARRAY:
         raise InsightError(
-            "A .npy file pads every string to the longest, which would take over 1 GiB here; "
-            "download a smaller slice."
+            say(
+                "A .npy file pads every string to the longest, which would take over 1 GiB here; "
+                "download a smaller slice."
+            )
         )
     try:
         return np.array([item.decode() for item in items], np.str_).reshape(array.shape)

@@ -10,6 +10,7 @@ from tb_plugin_msinsight.backend.analysis.graph import wiring
 from tb_plugin_msinsight.backend.analysis.graph.nesting import Group, nest
 from tb_plugin_msinsight.model import NotFoundError
 from tb_plugin_msinsight.model.graph import Graph, Module, Phase, Role
+from tb_plugin_msinsight.model.phrases import say
 
 Item = Group | int
 """A group, or a node by its position in the graph."""
@@ -66,7 +67,9 @@ class Drawing:
                 return self.groups[int(digits)]
             if kind == "n" and int(digits) < len(self.graph.nodes):
                 return int(digits)
-        raise NotFoundError(f"The graph has no scope or node {item_id!r}; it may have changed.")
+        raise NotFoundError(
+            say("The graph has no scope or node {item_id!r}; it may have changed.", item_id=item_id)
+        )
 
     def drawn_as(self, item: Item) -> Item | None:
         """The item itself, or the operator that a hidden parameter or constant belongs to."""

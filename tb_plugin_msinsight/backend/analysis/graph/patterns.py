@@ -10,6 +10,7 @@ import regex
 from numpy.typing import NDArray
 
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 
 _SECONDS_IN_ALL, _SECONDS_PER_CALL = 5.0, 0.5
 _MAX_REPEATS = 10_000
@@ -19,7 +20,7 @@ _STAYS_IN_A_LINE = re.compile(
     r"(?:[^\\\[(\x00-\x1f]|\\[dwb!-/:-@\[-`{-~]|\[(?![\^:])|\((?![?*])|\(\?:)*"
 )
 """Syntax that can neither match a line break nor see past one."""
-_TOO_SLOW = "The regular expression takes too long; simplify it, above all repeats of repeats."
+_TOO_SLOW = say("The regular expression takes too long; simplify it, above all repeats of repeats.")
 
 
 class Pattern:
@@ -61,11 +62,16 @@ class Pattern:
 def _compile(pattern: str) -> "regex.Pattern[str]":
     counts = re.findall(r"\{(\d+)", re.sub(r"\s|#.*\n", "", pattern))
     if math.prod(max(int(count), 1) for count in counts) > _MAX_REPEATS:
-        raise InsightError("The regular expression repeats too often; use + in place of {n}.")
+        raise InsightError(
+            say("The regular expression repeats too often; use + in place of {{n}}.")
+        )
     try:
         return regex.compile(pattern, regex.IGNORECASE, cache_pattern=False)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
         raise InsightError(
-            f"This is not a valid regular expression ({error}). "
-            "Put \\ before a character to match it as it is."
+            say(
+                "This is not a valid regular expression ({error}). Put \\ before a character to "
+                "match it as it is.",
+                error=str(error),
+            )
         ) from None

@@ -19,6 +19,7 @@ from tb_plugin_msinsight.backend.analysis.graph.patterns import Pattern
 from tb_plugin_msinsight.backend.analysis.graph.trace import per_drawing
 from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.graph import Module, Phase, Role, TensorType
+from tb_plugin_msinsight.model.phrases import say
 
 MAX_HITS = 200
 MAX_QUERY = 2000
@@ -130,7 +131,9 @@ _index = per_drawing(_Index)
 def search(drawing: Drawing, query: str) -> Found:
     query = query.strip()
     if len(query) > MAX_QUERY:
-        raise InsightError(f"The search is too long; keep it to {MAX_QUERY:,} characters.")
+        raise InsightError(
+            say("The search is too long; keep it to {limit:,} characters.", limit=MAX_QUERY)
+        )
     index = _index(drawing)
     if not query:
         return Found(0, [])

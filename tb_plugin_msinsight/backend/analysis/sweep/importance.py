@@ -14,6 +14,7 @@ from tb_plugin_msinsight.backend.analysis.sweep.factors import (
     find_factors,
 )
 from tb_plugin_msinsight.backend.analysis.sweep.process import one_thread
+from tb_plugin_msinsight.model.phrases import say
 from tb_plugin_msinsight.model.sweep import Study
 
 Refusal = Literal["few_runs", "no_variation", "flat_metric", "no_signal"]
@@ -73,12 +74,19 @@ class Importance:
         """Why nothing is ranked, as a sentence."""
         return {
             None: None,
-            "few_runs": f"A ranking needs {self.needed} runs that finished with this metric or "
-            f"diverged; there are {self.runs}.",
-            "no_variation": "No hyperparameter differs between the runs.",
-            "flat_metric": "Every run has the same result, so there is nothing to explain.",
-            "no_signal": f"In these {self.runs} runs, the hyperparameters predict this metric no "
-            "better than chance.",
+            "few_runs": say(
+                "A ranking needs {needed} runs that finished with this metric or diverged; there "
+                "are {runs}.",
+                needed=self.needed,
+                runs=self.runs,
+            ),
+            "no_variation": say("No hyperparameter differs between the runs."),
+            "flat_metric": say("Every run has the same result, so there is nothing to explain."),
+            "no_signal": say(
+                "In these {runs} runs, the hyperparameters predict this metric no better than "
+                "chance.",
+                runs=self.runs,
+            ),
         }[self.refusal]
 
 

@@ -25,6 +25,11 @@ _QUALITY = _words(
 )
 _SPEED = _words("throughput|speed|fps|qps|mfu|t?flops|utili[sz]ation|per (?:s|sec|second)")
 _EXPENSE = _words("time|runtime|latency|duration|seconds|ms|memory|mem|bytes|norms?|size|params")
+_MACHINE = _words(
+    "time|timing|timer|runtime|walltime|timestamp|latency|duration|elapsed|eta|secs?|seconds|ms|"
+    "memory|mem|[gm]i?b|util|[sit]ps|it s|(?:samples|tokens|steps|images) s|耗时|吞吐量?"
+)
+_SYSTEM = re.compile(r"(?:system|sys|perf|[cgn]pu|device ?stats ?monitor)(?![a-z])")
 _BOOKKEEPING = _words(
     "lr|learning rate|momentum|grad|grads|gradients?|weights?|bias|scale|coef|lambda|flos"
 )
@@ -47,6 +52,22 @@ def guess_goal(name: str) -> Goal:
     if _QUALITY.search(words) or _SPEED.search(words):
         return "max"
     return "min" if _EXPENSE.search(words) else "max"
+
+
+def measures_the_machine(name: str) -> bool:
+    """Times, speeds and loads, as opposed to what the training computes."""
+    words = _spaced(name)
+    timed = _SPEED.search(words) or _MACHINE.search(words) or _SYSTEM.match(words)
+    return bool(timed) and not _names_a_result(name.rpartition("/")[2], words)
+
+
+def _names_a_result(leaf: str, words: str) -> bool:
+    """`time_series_loss` does, while `loss_time` and `time/loss` do not."""
+    last = _spaced(leaf).rpartition(" ")[2]
+    in_timing_group = _MACHINE.fullmatch(words.removesuffix(_spaced(leaf)).strip())
+    return bool(_COST.fullmatch(last) or _QUALITY.fullmatch(last)) and not (
+        in_timing_group or last == "cost"
+    )
 
 
 def likely_targets(counts: Mapping[str, int]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Where two runs part, and what is wrong with the numbers of one."""
