@@ -1,20 +1,28 @@
 """Walks log directories for the files that some format claims."""
 
-import errno
 import os
 import re
-import stat
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cache
+from typing import Any
 
-from tb_plugin_msinsight.formats import registry
+from tb_plugin_msinsight.backend.store.directories import (
+    Listing,
+    Part,
+    as_part,
+    is_ours,
+    list_directory,
+)
+from tb_plugin_msinsight.backend.store.places import Root, Stamp, explain_os_error, printable
+from tb_plugin_msinsight.backend.store.places import parse_logdir_spec as parse_logdir_spec
+from tb_plugin_msinsight.formats import files, registry
+from tb_plugin_msinsight.formats.bundles import BundleFormat
 from tb_plugin_msinsight.formats.configs import CONFIG_NAMES
 from tb_plugin_msinsight.model import Problem
+from tb_plugin_msinsight.model.phrases import say
 
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
-_NEVER_RUNS = {".git", ".ipynb_checkpoints", ".rsync-partial", ".~tmp~", "__pycache__", "__MACOSX"}
+Lister = Callable[[str], Listing]
 
 TIMESTAMP = re.compile(r"\d{9,10}\.\d+")
 """The name that `add_hparams` gives its sub-directory."""
@@ -29,44 +37,6 @@ _HYDRA_REACH = 3
 """How many levels below a Hydra job's directory its logs may lie."""
 
 
-@dataclass(frozen=True)
-class Root:
-    """A log directory. Its `name`, if it has one, is put before the names of its runs."""
-
-    path: str
-    name: str = ""
-
-    @property
-    def location(self) -> str:
-        """The path in full."""
-        return (
-            self.path if _URL.match(self.path) else os.path.abspath(os.path.expanduser(self.path))
-        )
-
-
-def parse_logdir_spec(text: str) -> list[Root]:
-    """Reads TensorBoard's `name1:path1,name2:path2`, in which names are optional."""
-    roots = []
-    for item in filter(None, text.split(",")):
-        name, colon, path = item.partition(":")
-        is_drive = os.name == "nt" and len(name) == 1
-        is_named = colon and not is_drive and not _URL.match(item) and not item.startswith("/")
-        roots.append(Root(path, name) if is_named else Root(item))
-    return roots
-
-
-class Stamp(NamedTuple):
-    """Changes whenever a file does."""
-
-    inode: int
-    size: int
-    modified_ns: int
-
-    @classmethod
-    def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(status.st_ino, status.st_size, status.st_mtime_ns)
-
-
 @dataclass
 class Folder:
     """A directory with files of ours in it."""
@@ -76,6 +46,8 @@ class Folder:
     """By path, in name order."""
     configs: dict[str, Stamp] = field(default_factory=dict)
     """The configuration files that apply to it, by path. Later ones win."""
+    bundles: dict[tuple[BundleFormat[Any], str], dict[str, Stamp]] = field(default_factory=dict)
+    """The files that are read together, which may lie further down, by format and key."""
 
 
 @dataclass
@@ -91,46 +63,52 @@ class Survey:
         self.unreachable.append(path)
 
 
-def survey(roots: Sequence[Root]) -> Survey:
-    result = Survey()
+def survey(roots: Sequence[Root], lister: Lister = list_directory) -> Survey:
+    """`lister` is asked once for each directory."""
+    result, lister = Survey(), cache(lister)
     for root in roots:
         path = root.location
-        if _URL.match(path):
-            message = "remote logs are not supported; mount or copy them to a local directory"
-            result.problems.append(Problem(path, message))
-        elif os.path.isfile(path):
-            _add_lone_file(result, root)
-        elif not os.path.exists(path):
-            message = "there is no such directory; check the path, or wait for the job to create it"
+        try:
+            files.relist(path, _is_read_at_once)
+        except OSError as error:
+            result.note(path, error)
+            continue
+        if files.isfile(path):
+            try:
+                _add_lone_file(result, root)
+            except OSError as error:
+                result.note(path, error)
+        elif not files.exists(path):
+            message = say(
+                "there is no such directory; check the path, or wait for the job to create it"
+            )
             result.problems.append(Problem(printable(path), message))
         else:
-            _walk(result, root)
+            _walk(result, root, lister)
     return result
 
 
-def explain_os_error(error: OSError) -> str:
-    advice = (
-        "give this user read access" if error.errno == errno.EACCES else "check the disk or mount"
-    )
-    return f"cannot be read ({error.strerror or error}); {advice}"
+def _is_read_at_once(path: str) -> bool:
+    name = os.path.basename(path)
+    if is_ours(name) or name.lower() in CONFIG_NAMES:
+        return True
+    return any(claim.tentative for _, claim in registry.bundle_claims(path)[:1])
 
 
-def printable(path: str) -> str:
-    """Spells out the bytes of a name that is not UTF-8."""
-    return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")
-
-
-def _is_ours(filename: str, *, chosen: bool = False) -> bool:
-    return bool(registry.log_format(filename) or registry.document_format(filename, chosen=chosen))
+def _add_part(folder: Folder, part: Part) -> None:
+    folder.bundles.setdefault((part.format, part.claim.key), {})[part.path] = part.stamp
 
 
 def _add_lone_file(result: Survey, root: Root) -> None:
     path = root.location
-    if _is_ours(os.path.basename(path), chosen=True):
-        folder = Folder(os.path.dirname(path), {path: Stamp.of(os.stat(path))})
+    if is_ours(os.path.basename(path), chosen=True):
+        folder = Folder(os.path.dirname(path), {path: Stamp.of(files.stat(path))})
+        _add_folder(result, root.name or ".", folder)
+    elif part := as_part(path):
+        _add_part(folder := Folder(os.path.dirname(path), {}), part)
         _add_folder(result, root.name or ".", folder)
     else:
-        message = "this file is not named like a log; give the directory that holds the logs"
+        message = say("this file is not named like a log; give the directory that holds the logs")
         result.problems.append(Problem(printable(path), message))
 
 
@@ -143,26 +121,42 @@ def _add_folder(result: Survey, name: str, folder: Folder) -> None:
     result.folders[unique] = folder
 
 
-def _walk(result: Survey, root: Root) -> None:
+def _walk(result: Survey, root: Root, lister: Lister) -> None:
     top = root.location
     followed: set[str] = set()
     # Each item: a path, its run's name, its real path, and the real paths where links were taken.
     pending: list[tuple[str, str, str, tuple[str, ...]]] = [
-        (top, root.name, os.path.realpath(top), ())
+        (top, root.name, files.realpath(top), ())
     ]
     links: list[tuple[str, str, str, tuple[str, ...]]] = []
-    configs: dict[str, list[str]] = {}
+    configs: dict[str, dict[str, Stamp]] = {}
+    folders: dict[str, Folder] = {}
+    companions: list[tuple[str, Part]] = []
+
+    def folder_at(path: str, name: str) -> Folder:
+        if path not in folders:
+            folders[path] = Folder(path, {}, _configs_for(path, configs))
+            _add_folder(result, name or ".", folders[path])
+        return folders[path]
+
     while pending or links:
         path, name, real, trail = pending.pop() if pending else links.pop(0)
-        files, directories, own = _list(result, path, name or ".")
-        if own := _hydra_configs(directories) + own:
+        listing = lister(path)
+        _note_troubles(result, listing, path, name or ".")
+        if own := _hydra_configs(listing, lister) | listing.configs:
             configs[path] = own
-        if files or any(TIMESTAMP.fullmatch(entry.name) for entry in directories):
-            _add_folder(result, name or ".", Folder(path, files, _configs_for(path, configs)))
-        for entry in directories:
+        if listing.files or any(TIMESTAMP.fullmatch(entry.name) for entry in listing.directories):
+            folder_at(path, name).files = listing.files
+        for part in listing.parts:
+            run_path, run_name = _climb(path, name, part.claim.run_depth, top)
+            if part.claim.companion:
+                companions.append((run_path, part))
+            else:
+                _add_part(folder_at(run_path, run_name), part)
+        for entry in listing.directories:
             child = f"{name}/{printable(entry.name)}" if name else printable(entry.name)
             place = os.path.join(real, entry.name)
-            if not entry.is_symlink():
+            if not entry.is_link:
                 pending.append((entry.path, child, place, trail))
                 continue
             # A link that leads back above itself is a loop. Any other is followed once,
@@ -172,59 +166,47 @@ def _walk(result: Survey, root: Root) -> None:
             if place not in followed and not any(p.startswith(above) for p in (*trail, place)):
                 followed.add(place)
                 links.append((entry.path, child, target, (*trail, place)))
+    _add_companions(folders, companions)
 
 
-def _hydra_configs(directories: list[os.DirEntry[str]]) -> list[str]:
-    hydra = [entry.path for entry in directories if entry.name.lower() == _HYDRA]
-    return [config for path in hydra for config in _list(Survey(), path, "")[2]]
+def _add_companions(folders: dict[str, Folder], companions: list[tuple[str, Part]]) -> None:
+    for path, part in companions:
+        if path in folders and (part.format, part.claim.key) in folders[path].bundles:
+            _add_part(folders[path], part)
 
 
-def _configs_for(path: str, configs: dict[str, list[str]]) -> dict[str, Stamp]:
+def _climb(path: str, name: str, levels: int, top: str) -> tuple[str, str]:
+    """The path and run name some levels up, but no higher than the log directory."""
+    for _ in range(levels):
+        if path != top:
+            path, name = os.path.dirname(path), name.rpartition("/")[0]
+    return path, name
+
+
+def _note_troubles(result: Survey, listing: Listing, directory: str, run: str) -> None:
+    for path, message, exists in listing.troubles:
+        result.problems.append(
+            Problem(printable(path), message, run=None if path == directory else run)
+        )
+        if exists:
+            result.unreachable.append(path)
+
+
+def _hydra_configs(listing: Listing, lister: Lister) -> dict[str, Stamp]:
+    configs: dict[str, Stamp] = {}
+    for entry in listing.directories:
+        if entry.name.lower() == _HYDRA:
+            configs |= lister(entry.path).configs
+    return configs
+
+
+def _configs_for(path: str, configs: dict[str, dict[str, Stamp]]) -> dict[str, Stamp]:
     """A run's own, and those of the job directory above it if its logs have a folder there."""
-    paths: list[str] = []
+    stamps: dict[str, Stamp] = {}
     within_job = True
     for _ in range(_HYDRA_REACH + 1 if configs else 0):
-        found = configs.get(path, [])
-        paths[:0] = [p for p in found if within_job or os.path.dirname(p) != path]
+        found = configs.get(path, {}).items()
+        stamps = {p: s for p, s in found if within_job or os.path.dirname(p) != path} | stamps
         path, name = os.path.split(path)
         within_job = within_job and bool(LOG_FOLDER.fullmatch(name) or TIMESTAMP.fullmatch(name))
-    stamps = {}
-    for config in paths:
-        with suppress(OSError):
-            if stat.S_ISREG((status := os.stat(config)).st_mode):
-                stamps[config] = Stamp.of(status)
     return stamps
-
-
-def _list(
-    result: Survey, path: str, run: str
-) -> tuple[dict[str, Stamp], list[os.DirEntry[str]], list[str]]:
-    """A directory's files of ours, its sub-directories and its configuration files."""
-    files: dict[str, Stamp] = {}
-    directories = []
-    try:
-        with os.scandir(path) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except FileNotFoundError:
-        entries = []
-    except OSError as error:
-        result.note(path, error)
-        entries = []
-    for entry in entries:
-        try:
-            if entry.is_dir():
-                if entry.name not in _NEVER_RUNS:
-                    directories.append(entry)
-            elif _is_ours(entry.name):
-                status = os.stat(entry.path)
-                if stat.S_ISREG(status.st_mode):
-                    files[entry.path] = Stamp.of(status)
-        except FileNotFoundError:
-            if os.path.islink(entry.path):
-                message = "it links to a file that does not exist; mend or remove the link"
-                result.problems.append(Problem(printable(entry.path), message, run=run))
-        except OSError as error:
-            if error.errno != errno.ELOOP:
-                result.note(entry.path, error, run)
-    named = {entry.name.lower(): entry.path for entry in entries}
-    return files, directories, [named[name] for name in CONFIG_NAMES if name in named]

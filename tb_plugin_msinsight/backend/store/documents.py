@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable
 from typing import BinaryIO
 
-from tb_plugin_msinsight.backend.store.discovery import Stamp, explain_os_error, printable
-from tb_plugin_msinsight.formats import registry
+from tb_plugin_msinsight.backend.store.places import Stamp, explain_os_error, printable
+from tb_plugin_msinsight.formats import files, registry
 from tb_plugin_msinsight.formats.documents import DocumentFormat
 from tb_plugin_msinsight.model import FormatError, InsightError, Problem
+from tb_plugin_msinsight.model.phrases import say
 
 logger = logging.getLogger(__name__)
 
@@ -19,9 +20,11 @@ def explain_failure(error: Exception) -> str:
     if isinstance(error, OSError):
         return explain_os_error(error)
     if isinstance(error, MemoryError):
-        return "there is not enough memory to read it; open fewer runs at once"
+        return say("there is not enough memory to read it; open fewer runs at once")
     logger.debug("Reading failed", exc_info=error)
-    return f"reading failed unexpectedly ({error!r}); please report this with the file"
+    return say(
+        "reading failed unexpectedly ({error}); please report this with the file", error=repr(error)
+    )
 
 
 class Document:
@@ -54,13 +57,15 @@ class Document:
     def _attempt(self, work: Callable[[BinaryIO], object]) -> object:
         head = b""
         try:
-            with open(self.path, "rb") as file:
+            with files.open_binary(self.path) as file:
                 head = file.read(_HEAD_SIZE)
                 file.seek(0)
                 return work(file)
         except FormatError as error:
-            cause = registry.explain_wrapped(head) or error
-            message = f"cannot be read as {self.format.name}: {cause}"
+            cause = registry.explain_wrapped(head) or str(error)
+            message: str = say(
+                "cannot be read as {format}: {cause}", format=self.format.name, cause=cause
+            )
         except Exception as error:  # noqa: BLE001 - see explain_failure
             self._may_recover = isinstance(error, OSError)
             message = explain_failure(error)

@@ -10,12 +10,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary, ref
 
-from tb_plugin_msinsight.backend.store.discovery import printable
 from tb_plugin_msinsight.backend.store.documents import Document, explain_failure
 from tb_plugin_msinsight.backend.store.logfile import LogFile
+from tb_plugin_msinsight.backend.store.places import printable
 from tb_plugin_msinsight.formats.graphs import GraphId
 from tb_plugin_msinsight.formats.stream.reader import Location
 from tb_plugin_msinsight.model import FormatError, InsightError, Kind, Problem
+from tb_plugin_msinsight.model.phrases import say
 
 if TYPE_CHECKING:
     from tb_plugin_msinsight.model.graph import Graph
@@ -47,9 +48,13 @@ class _LoggedGraph:
             try:
                 return stored.decode()
             except Exception as error:  # noqa: BLE001 - see explain_failure
-                cause = error if isinstance(error, FormatError) else explain_failure(error)
+                cause = str(error) if isinstance(error, FormatError) else explain_failure(error)
                 offset = self._location.offset
-                message = f"the graph record at byte {offset:,} cannot be drawn: {cause}"
+                message = say(
+                    "the graph record at byte {offset:,} cannot be drawn: {cause}",
+                    offset=offset,
+                    cause=cause,
+                )
                 self.problem = Problem(printable(self._file.path), message, offset, self._run)
         raise InsightError(str(self.problem))
 

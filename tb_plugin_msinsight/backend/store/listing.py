@@ -8,6 +8,8 @@ from tb_plugin_msinsight.backend.store.run import Run
 from tb_plugin_msinsight.model import Kind
 from tb_plugin_msinsight.model.tags import loss_tag
 
+TAG_KINDS = ("scalars", "histograms", "images", "tensors", "texts")
+
 _described: WeakKeyDictionary[Run, tuple[int, dict[str, Any]]] = WeakKeyDictionary()
 
 
@@ -23,18 +25,17 @@ def describe_run(run: Run) -> dict[str, Any]:
     version = run.version
     known = _described.get(run)
     if known is None or known[0] != version:
-        scalars, kinds = list(run.scalars), run.kinds
+        kinds, before = run.kinds, known[1] if known else {}
+        tags = {name: list(getattr(run, name)) if Kind(name) in kinds else [] for name in TAG_KINDS}
+        is_same = tags["scalars"] == before.get("scalars")
         description = {
             "name": run.name,
-            "scalars": scalars,
-            "histograms": list(run.histograms),
-            "images": list(run.images),
-            "tensors": list(run.tensors),
-            "texts": list(run.texts),
+            **tags,
             "kinds": [kind.value for kind in Kind if kind in kinds],
             "last_step": run.last_step,
+            "created": run.created,
             "last_update": run.last_update,
-            "loss_tag": loss_tag(scalars),
+            "loss_tag": before["loss_tag"] if is_same else loss_tag(tags["scalars"]),
         }
         known = _described[run] = version, description
     return dict(known[1])

@@ -1,41 +1,22 @@
 """Follows one log file. The file is open only while it is being read."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from tb_plugin_msinsight.backend.store.contents import Contents
-from tb_plugin_msinsight.backend.store.discovery import Stamp, explain_os_error, printable
+from tb_plugin_msinsight.backend.store.cache.entry import CacheEntry
+from tb_plugin_msinsight.backend.store.contents import MAX_TAGS, Contents
 from tb_plugin_msinsight.backend.store.documents import explain_failure
-from tb_plugin_msinsight.formats import registry
+from tb_plugin_msinsight.backend.store.places import Stamp, explain_os_error, printable
+from tb_plugin_msinsight.backend.store.reading import CHANGED, Reading
+from tb_plugin_msinsight.formats import files, registry
 from tb_plugin_msinsight.formats.graphs import GraphId, StoredGraph
 from tb_plugin_msinsight.formats.logformat import Event, LogFormat
 from tb_plugin_msinsight.formats.plainvalues import Statement
-from tb_plugin_msinsight.formats.stream.reader import Location, LogReader, read_events
-from tb_plugin_msinsight.formats.stream.scanner import Damage, Source
+from tb_plugin_msinsight.formats.stream.reader import Location, read_events
+from tb_plugin_msinsight.formats.stream.scanner import Source
 from tb_plugin_msinsight.model import FormatError, InsightError, Kind, Problem, Record
-
-_FINGERPRINT_SIZE = 128
-_CHANGED = "the file has changed since it was read; refresh and retry"
-
-
-class _Reading:
-    """One pass through a file, which goes on for as long as the file only grows."""
-
-    def __init__(self, log_format: LogFormat) -> None:
-        self.reader = LogReader(log_format)
-        self.contents = Contents(self.reader.tags)
-        self.damage: dict[int, Damage] = {}
-        self.fingerprint = (b"", b"")
-        self.statement = 0, Statement()
-        """With the number of records that it was made of."""
-        self.statement_problems: list[Problem] = []
-
-    def take_fingerprint(self, source: Source) -> tuple[bytes, bytes]:
-        """The first and the last bytes that were read."""
-        end = self.reader.scanner.offset
-        size = min(end, _FINGERPRINT_SIZE)
-        return source.read(0, size), source.read(end - size, size)
+from tb_plugin_msinsight.model.errors import in_file
+from tb_plugin_msinsight.model.phrases import say
 
 
 class LogFile:
@@ -43,7 +24,8 @@ class LogFile:
         self.path = path
         self._named_format = log_format
         self._run = run
-        self._reading = _Reading(log_format)
+        self._reading = Reading(log_format)
+        self.cache = CacheEntry(path, log_format)
         self._stamp: Stamp | None = None
         self._failure: str | None = None
 
@@ -61,14 +43,28 @@ class LogFile:
         problems = [Problem(path, self._failure, run=self._run)] if self._failure else []
         for damage in list(reading.damage.values()):
             if reading.contents.has_records:
-                message = (
-                    f"{damage.cause.rstrip('.')} (bytes {damage.start:,} to {damage.end:,}). "
-                    "Everything intact is shown; copy the file again if the original is whole"
+                message = say(
+                    "{cause} (bytes {start:,} to {end:,}). Everything intact is shown; copy the "
+                    "file again if the original is whole",
+                    cause=damage.cause,
+                    start=damage.start,
+                    end=damage.end,
                 )
             else:
                 explanation = registry.explain_foreign(reading.fingerprint[0])
-                message = f"not a readable {self.format.name} file: {explanation}"
+                message = say(
+                    "not a readable {format} file: {explanation}",
+                    format=self.format.name,
+                    explanation=explanation,
+                )
             problems.append(Problem(path, message, damage.start, self._run))
+        if max(map(len, reading.contents.columns.values())) >= MAX_TAGS:
+            message = say(
+                "it has reached the limit of {limit:,} tags, and further ones are left out; keep "
+                "steps and other changing values out of tags",
+                limit=MAX_TAGS,
+            )
+            problems.append(Problem(path, message, run=self._run))
         return problems + reading.statement_problems
 
     @property
@@ -99,9 +95,11 @@ class LogFile:
                     try:
                         self.format.add_statement(said, source.payload(offset) or b"", position)
                     except FormatError as error:
-                        message = (
-                            f"hyperparameters at byte {offset:,} were left out, since {error}; "
-                            "copy the file again if the original is whole"
+                        message = say(
+                            "hyperparameters at byte {offset:,} were left out, since {error}; "
+                            "copy the file again if the original is whole",
+                            offset=offset,
+                            error=str(error),
                         )
                         problems.append(Problem(path, message, offset, self._run))
         except Exception as error:  # noqa: BLE001 - see explain_failure
@@ -110,6 +108,8 @@ class LogFile:
 
     def unread_bytes(self, stamp: Stamp) -> int | None:
         """About how much `update` would read of a file with this stamp; None if it is current."""
+        if self.cache.is_spoilt:
+            return stamp.size
         if stamp == self._stamp:
             return None
         return stamp.size - self._reading.reader.scanner.offset if self._grew(stamp) else stamp.size
@@ -135,9 +135,14 @@ class LogFile:
         try:
             record = payload and self.format.load(payload, kind, location.position, location.part)
         except FormatError as error:
-            raise FormatError(f"{path}: at byte {location.offset:,}, {error}") from None
+            raise FormatError(
+                in_file(
+                    path,
+                    say("at byte {offset:,}, {error}", offset=location.offset, error=str(error)),
+                )
+            ) from None
         if not record or record.step != location.step:
-            raise InsightError(f"{path}: {_CHANGED}")
+            raise InsightError(in_file(path, CHANGED))
         return record
 
     def graph(self, location: Location, expected: GraphId) -> StoredGraph:
@@ -147,7 +152,7 @@ class LogFile:
             graph = self.format.find_graph(payload, location.position) if payload else None
             if graph and GraphId.of(graph.content, expected.label) == expected:
                 return graph
-        raise InsightError(f"{printable(self.path)}: {_CHANGED}")
+        raise InsightError(in_file(printable(self.path), CHANGED))
 
     def events(self) -> Iterator[tuple[Event, bytes]]:
         """Each good record's contents and payload, in file order, read again from the disk."""
@@ -159,39 +164,27 @@ class LogFile:
         return known is not None and stamp.inode == known.inode and stamp.size > known.size
 
     def _read(self, source: Source, stamp: Stamp, advance: Callable[[int], None]) -> None:
-        reading = self._reading
-        if not (
-            self._grew(stamp)
-            and reading.take_fingerprint(source) == reading.fingerprint
-            and not reading.reader.scanner.misjudged(source)
-        ):
-            reading = _Reading(self._named_format)
+        reading, cache, is_complete = self._reading, self.cache, False
+        if not (self._grew(stamp) and not cache.is_spoilt and reading.can_continue(source)):
+            cache = CacheEntry(self.path, self._named_format)
+            reading = cache.begin(source, stamp)
+            is_complete = cache.outcome == "current"
             # What a replaced file held stays on show until its successor is read in full.
             if not self._reading.contents.has_records:
-                self._reading = reading
+                self._reading, self.cache = reading, cache
+            if cache.restored_bytes:
+                advance(cache.restored_bytes)
         self._stamp = None
-        scanner = reading.reader.scanner
-        reported = scanner.offset
-        try:
-            for item in reading.reader.read(source):
-                if isinstance(item, Damage):
-                    reading.damage[item.start] = item
-                    continue
-                done = scanner.offset
-                reading.contents.add(item, 1.1 * source.size / done if done < source.size else 1.0)
-                advance(done - reported)
-                reported = done
-        finally:
-            # What was read before a disk's error still shows.
-            reading.contents.flush()
-        reading.fingerprint = reading.take_fingerprint(source)
-        self._reading, self._stamp = reading, stamp
-        advance(max(source.size - reported, 0))
+        cache.watch(source)
+        rest = source.size - cache.restored_bytes if is_complete else reading.read(source, advance)
+        self._reading, self.cache, self._stamp = reading, cache, stamp
+        advance(rest)
+        cache.save(reading, source, stamp)
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Source, Stamp]]:
-        with open(self.path, "rb") as file:
-            stamp = Stamp.of(os.fstat(file.fileno()))
+        with files.open_binary(self.path) as file:
+            stamp = Stamp.of(files.fstat(file))
             yield Source(file, stamp.size), stamp
 
     @contextmanager
@@ -200,4 +193,4 @@ class LogFile:
             with self._open() as (source, _):
                 yield source
         except OSError as error:
-            raise InsightError(f"{printable(self.path)}: {explain_os_error(error)}") from None
+            raise InsightError(in_file(printable(self.path), explain_os_error(error))) from None

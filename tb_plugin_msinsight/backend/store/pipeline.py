@@ -2,12 +2,14 @@
 
 from weakref import WeakKeyDictionary
 
-from tb_plugin_msinsight.backend.store.discovery import printable
 from tb_plugin_msinsight.backend.store.logfile import LogFile
+from tb_plugin_msinsight.backend.store.places import printable
 from tb_plugin_msinsight.backend.store.run import Run
 from tb_plugin_msinsight.formats.mindspore import lineage
 from tb_plugin_msinsight.formats.mindspore.pipeline import PIPELINE_TAG, decode_pipeline
 from tb_plugin_msinsight.model import FormatError, Kind
+from tb_plugin_msinsight.model.errors import in_file
+from tb_plugin_msinsight.model.phrases import say
 from tb_plugin_msinsight.model.pipeline import Pipeline
 
 _known: WeakKeyDictionary[Run, tuple[int, Pipeline | None]] = WeakKeyDictionary()
@@ -40,6 +42,12 @@ def _last_in(file: LogFile) -> Pipeline | None:
         return next(filter(None, map(decode_pipeline, reversed(payloads))), None)
     except FormatError as error:
         raise FormatError(
-            f"{printable(file.path)}: the data pipeline cannot be read, since {error}; "
-            "copy the file again if the original is whole"
+            in_file(
+                printable(file.path),
+                say(
+                    "the data pipeline cannot be read, since {error}; copy the file again if the "
+                    "original is whole",
+                    error=str(error),
+                ),
+            )
         ) from None

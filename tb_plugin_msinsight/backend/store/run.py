@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tb_plugin_msinsight.backend.store.bundles import StoredBundle
 from tb_plugin_msinsight.backend.store.columns import Arrays
 from tb_plugin_msinsight.backend.store.documents import Document
 from tb_plugin_msinsight.backend.store.graphs import Graphs
@@ -31,7 +32,10 @@ from tb_plugin_msinsight.model import (
 )
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from tb_plugin_msinsight.model.graph import Graph
+    from tb_plugin_msinsight.model.landscape import Landscape
     from tb_plugin_msinsight.model.sweep import Value
 
 T = TypeVar("T")
@@ -165,10 +169,15 @@ class Run:
         """Its logs, in name order."""
         self.documents: dict[str, Document] = {}
         """Its files that are one document each, such as an exported model, by path."""
+        self.bundles: list[StoredBundle[Any]] = []
+        """Its files that are read together, such as a profiler's. They may lie further down."""
         self.configs: list[ConfigFile] = []
         """The configuration files that apply to it. Later ones win."""
         self.children: list[Run] = []
         """The runs in its sub-directories."""
+        self.parent: Run | None = None
+        self.is_opened = False
+        """False until its files have been read once, or a large one shows its first records."""
         self.version = 0
         """Changes whenever the run's data does."""
         self.graphs = Graphs(
@@ -204,8 +213,9 @@ class Run:
     def problems(self) -> list[Problem]:
         logged = [problem for file in self.files for problem in file.problems]
         configs = self.configs if self.configs and self.holds_records else []
-        documents = [each.problem for each in (*self.documents.values(), *configs) if each.problem]
-        return [*logged, *documents, *self.graphs.problems]
+        whole = [each.problem for each in (*self.documents.values(), *configs)]
+        whole += [bundle.problem for bundle in self.bundles]
+        return [*logged, *filter(None, whole), *self.graphs.problems]
 
     @property
     def scalars(self) -> Mapping[str, Series]:
@@ -228,13 +238,18 @@ class Run:
         return _Tags(self, Kind.TEXT)
 
     @property
+    def landscapes(self) -> Mapping[str, Records[Landscape]]:
+        return _Tags(self, Kind.LANDSCAPE)
+
+    @property
     def kinds(self) -> set[Kind]:
         logged = {kind for file in self.files for kind in Kind if file.contents.columns[kind]}
+        logged |= {bundle.format.kind for bundle in self.bundles}
         return logged | {each.format.kind for each in (*self.documents.values(), *self.configs)}
 
     @property
     def holds_records(self) -> bool:
-        if self.documents or any(file.contents.has_records for file in self.files):
+        if self.documents or self.bundles or any(file.contents.has_records for file in self.files):
             return True
         return bool(self.children and self.settings.joined)
 
@@ -247,13 +262,38 @@ class Run:
             for kind in (Kind.SCALAR, Kind.HISTOGRAM, Kind.IMAGE, Kind.TENSOR, Kind.TEXT)
             for tag, columns in file.contents.columns[kind].copy().items()
         }
-        return max((int(columns.snapshot()[0][-1]) for columns in ends.values()), default=None)
+        return max((int(columns.last()[0]) for columns in ends.values()), default=None)
+
+    def last_value(self, tag: str) -> float | None:
+        """What was last written under a scalar's tag. It joins no files, so it costs little."""
+        for file in sorted(self.files, key=lambda file: file.contents.newest, reverse=True):
+            if columns := file.contents.columns[Kind.SCALAR].get(tag):
+                return float(columns.last()[2])
+        return None
+
+    @property
+    def created(self) -> float | None:
+        """The earliest wall time of any record, in seconds since the Unix epoch."""
+        oldest = min((file.contents.oldest for file in self.files), default=math.inf)
+        return oldest if math.isfinite(oldest) else None
 
     @property
     def last_update(self) -> float | None:
         """The latest wall time of any record, in seconds since the Unix epoch."""
         newest = max((file.contents.newest for file in self.files), default=-math.inf)
         return newest if math.isfinite(newest) else None
+
+    def scalars_frame(self, tags: str | Iterable[str] | None = None) -> DataFrame:
+        """This run's rows of `LogDir.scalars_frame`. Needs pandas."""
+        from tb_plugin_msinsight.backend.store.frames import scalars_frame
+
+        return scalars_frame({self.name: self}, None, tags)
+
+    def hparams_frame(self) -> DataFrame:
+        """`hparams` as one row. Needs pandas."""
+        from tb_plugin_msinsight.backend.store.frames import run_hparams_frame
+
+        return run_hparams_frame(self.name, self.hparams)
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {', '.join(sorted(kind.value for kind in self.kinds))}>"

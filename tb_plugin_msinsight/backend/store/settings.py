@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tb_plugin_msinsight.backend.analysis.attempts import split_attempts
-from tb_plugin_msinsight.backend.store.discovery import TIMESTAMP, Stamp
+from tb_plugin_msinsight.backend.store.discovery import TIMESTAMP
 from tb_plugin_msinsight.backend.store.documents import Document
+from tb_plugin_msinsight.backend.store.places import Stamp
 from tb_plugin_msinsight.formats.configs import config_format
 from tb_plugin_msinsight.formats.plainvalues import Statement
 from tb_plugin_msinsight.formats.tfevents.hparams import END_TAG, EXPERIMENT_TAG, START_TAG
+from tb_plugin_msinsight.formats.tfevents.trainer import ARGUMENTS_TAG, MODEL_TAG, trainer_hparams
 from tb_plugin_msinsight.model import InsightError, Kind, Series
 
 if TYPE_CHECKING:
@@ -50,6 +52,8 @@ class SettingsReader:
     def __init__(self, run: Run, on_problem: Callable[[], None]) -> None:
         self._run, self._on_problem = run, on_problem
         self._known: tuple[list[int], Settings] | None = None
+        self._trainer: tuple[list[list[float]], dict[str, Value]] = [], {}
+        """With the wall times of the texts that they were read from."""
 
     def read(self) -> Settings:
         run, known = self._run, self._known
@@ -72,10 +76,23 @@ class SettingsReader:
             said.metrics |= theirs.metrics
             if theirs.metrics:
                 said.ending = "finished"
-        recorded = said.hparams
+        recorded = said.hparams = self._trainer_hparams() | said.hparams
         if run.configs:
             said.hparams = _over_files(recorded, run.configs)
         return Settings(said, recorded, joined)
+
+    def _trainer_hparams(self) -> dict[str, Value]:
+        texts = self._run.texts
+        if ARGUMENTS_TAG not in texts:
+            return {}
+        # A text that cannot be read says so on its own card.
+        with suppress(InsightError, KeyError):
+            logged = {tag: texts[tag] for tag in (ARGUMENTS_TAG, MODEL_TAG) if tag in texts}
+            times = [records.wall_times.tolist() for records in logged.values()]
+            if times != self._trainer[0]:
+                latest = {tag: records[-1].text for tag, records in logged.items()}
+                self._trainer = times, trainer_hparams(latest)
+        return self._trainer[1]
 
 
 def final_values(run: Run, tag: str) -> NDArray[np.floating]:

@@ -26,8 +26,10 @@ from tb_plugin_msinsight.backend.store.discovery import LOG_FOLDER
 from tb_plugin_msinsight.backend.store.logdir import LogDir
 from tb_plugin_msinsight.backend.store.run import Run
 from tb_plugin_msinsight.backend.store.settings import PLACEHOLDER_TAG, Settings, final_values
+from tb_plugin_msinsight.formats.files import exists
 from tb_plugin_msinsight.formats.hyperconfig import FAILED_FILE, TRIAL_DIRECTORY
 from tb_plugin_msinsight.model import NotFoundError
+from tb_plugin_msinsight.model.phrases import say
 from tb_plugin_msinsight.model.sweep import Goal, Metric, Parameter, Status, Study, Trial, Value
 from tb_plugin_msinsight.model.tags import loss_tag
 
@@ -144,7 +146,7 @@ def _columns(settings: _SameSettings) -> list[Parameter]:
 def _with_verdict(run: Run, status: Status) -> Status:
     """A trial of `mindoptimizer` is unfinished until its command has succeeded."""
     trial = TRIAL_DIRECTORY.match(run.path) if "train_" in run.path else None
-    failed = trial and os.path.exists(os.path.join(trial[0], FAILED_FILE))
+    failed = trial and exists(os.path.join(trial[0], FAILED_FILE))
     return "unfinished" if failed and status == "ok" else status
 
 
@@ -228,10 +230,12 @@ def default_metric(logs: LogDir, name: str | None = None) -> Metric:
     """The named metric, or else the most likely target, with the goal that its name suggests."""
     names = [info.name for info in list_metrics(logs)]
     if not names:
-        raise NotFoundError("No run has a metric; record a scalar or an evaluation.")
+        raise NotFoundError(say("No run has a metric; record a scalar or an evaluation."))
     if name is not None and name not in names and name + _AUTO not in names:
         nearest = ", ".join(map(repr, get_close_matches(name, names, n=5, cutoff=0)))
-        raise NotFoundError(f"There is no metric {name!r}. The nearest: {nearest}.")
+        raise NotFoundError(
+            say("There is no metric {name!r}. The nearest: {nearest}.", name=name, nearest=nearest)
+        )
     chosen = names[0] if name is None else name
     return Metric(chosen, guess_goal(chosen))
 
