@@ -4,14 +4,14 @@ TensorBoard imports this module unguarded on every start. So that Insight can ne
 break that start, the rest of it is imported on a thread of its own, behind one wildcard route.
 """
 
-import json
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from tensorboard.plugins import base_plugin
-from werkzeug import Response
+from werkzeug import Request
 
 Application = Callable[..., Any]
 Routes = Mapping[str, Application]
@@ -63,20 +63,14 @@ def _start(context: base_plugin.TBContext) -> Routes:
         follow(logs, getattr(flags, "reload_interval", 5.0))
         return applications(logs)
     except Exception as error:  # noqa: BLE001
-        message = f"Insight could not start ({error!r}). Reinstall it, and run `pip check`."
-        logger.error(message)
-        return {"/*": _refusal(message, 500)}
+        from tb_plugin_msinsight.backend.refusal import reason_for, refuse
+
+        reason = reason_for(error)
+        logger.error(reason)
+        return {"/*": Request.application(partial(refuse, reason))}
 
 
 def _route(routes: Routes, path: str) -> Application:
     """By TensorBoard's rule: the exact path, or else the longest `prefix/*`."""
     wildcards = [f"{path[: end + 1]}*" for end, char in enumerate(path) if char == "/"]
-    for key in (path, *reversed(wildcards)):
-        if key in routes:
-            return routes[key]
-    return _refusal(f"Insight has no route {path!r}.", 404)
-
-
-def _refusal(message: str, status: int) -> Application:
-    headers = {"X-Content-Type-Options": "nosniff"}
-    return Response(json.dumps({"error": message}), status, headers, mimetype="application/json")
+    return routes[next((key for key in (path, *reversed(wildcards)) if key in routes), "/*")]

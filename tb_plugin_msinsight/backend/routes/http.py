@@ -2,15 +2,19 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from werkzeug import Request, Response
 
 from tb_plugin_msinsight.backend.store import LogDir, Run
+from tb_plugin_msinsight.backend.translation import ENGLISH, translate_all
 from tb_plugin_msinsight.formats.jsontext import encode_json
 from tb_plugin_msinsight.model import InsightError, NotFoundError
+from tb_plugin_msinsight.model.phrases import say
 
 Handler = Callable[[LogDir, Request], Response]
 """A route. An InsightError that it raises becomes `{"error": message}` with a 4xx status."""
@@ -20,11 +24,16 @@ Number = TypeVar("Number", int, float)
 
 SAFE_HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"}
 
+reply_language: ContextVar[str] = ContextVar("reply_language", default=ENGLISH)
+"""What the request that is being answered asked for with `lang`."""
+
 
 def text_arg(request: Request, name: str) -> str:
     value = request.args.get(name)
     if value is None:
-        raise InsightError(f"The parameter '{name}' is missing; add it to the address.")
+        raise InsightError(
+            say("The parameter '{name}' is missing; add it to the address.", name=name)
+        )
     return value
 
 
@@ -43,18 +52,46 @@ def number_arg(
     try:
         value = kind(text)
     except ValueError:
-        expected = "a whole number" if kind is int else "a number"
-        raise InsightError(f"The parameter '{name}' must be {expected}, not {text!r}.") from None
+        expected = say("a whole number") if kind is int else say("a number")
+        raise InsightError(
+            say(
+                "The parameter '{name}' must be {expected}, not {text!r}.",
+                name=name,
+                expected=expected,
+                text=text,
+            )
+        ) from None
     if not low <= value <= high:
-        raise InsightError(f"The parameter '{name}' must lie from {low} to {high}, not {text!r}.")
+        raise InsightError(
+            say(
+                "The parameter '{name}' must lie from {low} to {high}, not {text!r}.",
+                name=name,
+                low=low,
+                high=high,
+                text=text,
+            )
+        )
     return value
+
+
+def choice_arg(request: Request, name: str, choices: Collection[str], default: str = "") -> str:
+    value = request.args.get(name)
+    if value and value not in choices:
+        raise InsightError(
+            say(
+                "The parameter '{name}' must be one of {choices}.",
+                name=name,
+                choices=", ".join(choices),
+            )
+        )
+    return value or default
 
 
 def find_run(logs: LogDir, request: Request, argument: str = "run") -> Run:
     name = text_arg(request, argument)
     run = logs.runs.get(name)
     if run is None:
-        raise NotFoundError(f"There is no run {name!r}; api/runs lists the runs.")
+        raise NotFoundError(say("There is no run {name!r}; api/runs lists the runs.", name=name))
     return run
 
 
@@ -62,12 +99,21 @@ def find_tag(tags: Mapping[str, T], request: Request) -> T:
     tag = text_arg(request, "tag")
     found = tags.get(tag)
     if found is None:
-        raise NotFoundError(f"The run has no such tag as {tag!r}; api/runs lists its tags.")
+        raise NotFoundError(
+            say("The run has no such tag as {tag!r}; api/runs lists its tags.", tag=tag)
+        )
     return found
 
 
+def encode_reply(body: Any) -> str:
+    """JSON, with its phrases in the language of the request."""
+    language = reply_language.get()
+    reword = None if language == ENGLISH else partial(translate_all, language=language)
+    return encode_json(body, reword=reword)
+
+
 def json_reply(body: Any, status: int = 200) -> Response:
-    return Response(encode_json(body), status, SAFE_HEADERS, content_type="application/json")
+    return Response(encode_reply(body), status, SAFE_HEADERS, content_type="application/json")
 
 
 def download(body: bytes | Iterable[bytes], filename: str, content_type: str) -> Response:

@@ -22,6 +22,7 @@ from tb_plugin_msinsight.backend.routes.http import (
 )
 from tb_plugin_msinsight.backend.store import LogDir, Records
 from tb_plugin_msinsight.model import Histogram, InsightError, NotFoundError, Record, Timeline
+from tb_plugin_msinsight.model.phrases import say
 
 R = TypeVar("R", bound=Record)
 
@@ -35,8 +36,12 @@ def find_index(records: Records[R], request: Request) -> int:
         index = len(records) - 1
     if not 0 <= index < len(records):
         raise NotFoundError(
-            f"The tag has {len(records)} records, so none has the index {index}; "
-            "api/records lists them."
+            say(
+                "The tag has {count} records, so none has the index {index}; api/records lists "
+                "them.",
+                count=len(records),
+                index=index,
+            )
         )
     return index
 
@@ -61,7 +66,13 @@ def list_records(logs: LogDir, request: Request) -> Response:
     }
     kind = text_arg(request, "kind")
     if kind not in kinds:
-        raise InsightError(f"The parameter 'kind' must be one of {', '.join(kinds)}, not {kind!r}.")
+        raise InsightError(
+            say(
+                "The parameter 'kind' must be one of {choices}, not {kind!r}.",
+                choices=", ".join(kinds),
+                kind=kind,
+            )
+        )
     timeline = find_tag(kinds[kind], request).timeline
     return json_reply(
         {

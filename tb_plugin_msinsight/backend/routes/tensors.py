@@ -75,7 +75,7 @@ def describe(logs: LogDir, request: Request) -> Response:
             "slice": {
                 "text": part.text,
                 "shape": part.array.shape,
-                "axes": [_describe_axis(axis) for axis in part.axes],
+                "axes": [describe_axis(axis) for axis in part.axes],
                 "rows": rows,
                 "columns": columns,
                 "statistics": tensor.statistics if is_whole else tensors.statistics(part.array),
@@ -84,7 +84,7 @@ def describe(logs: LogDir, request: Request) -> Response:
     )
 
 
-def _describe_axis(axis: int | range) -> dict[str, int | None]:
+def describe_axis(axis: int | range) -> dict[str, int | None]:
     if isinstance(axis, int):
         return {"start": axis, "step": 0, "length": None}
     return {"start": axis.start, "step": axis.step, "length": len(axis)}

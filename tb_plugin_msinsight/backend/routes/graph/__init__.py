@@ -2,6 +2,7 @@
 
 from tb_plugin_msinsight.backend.routes.graph import (
     compare,
+    dtypes,
     inspect,
     layers,
     overlays,
@@ -16,5 +17,6 @@ ROUTES: dict[str, Handler] = {
     **inspect.ROUTES,
     **pipeline.ROUTES,
     **layers.ROUTES,
+    **dtypes.ROUTES,
     **compare.ROUTES,
 }

@@ -12,6 +12,7 @@ from tb_plugin_msinsight.backend.routes.graph.subject import find_drawing
 from tb_plugin_msinsight.backend.routes.http import Handler, find_run, json_reply, text_arg
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 
 _DIRECTIONS: dict[str, tuple[Direction, ...]] = {
     "upstream": ("upstream",),
@@ -34,7 +35,7 @@ def traces(_logs: LogDir, request: Request, drawing: Drawing) -> Channels:
     item = drawing.find(text_arg(request, "id"))
     directions = _DIRECTIONS.get(request.args.get("direction", "both"))
     if directions is None:
-        raise InsightError("The parameter 'direction' must be upstream, downstream or both.")
+        raise InsightError(say("The parameter 'direction' must be upstream, downstream or both."))
     found = {"origin": members(drawing, item)}
     found.update((direction, trace(drawing, item, direction)) for direction in directions)
     return {name: marked.astype(np.float64) for name, marked in found.items()}

@@ -14,6 +14,7 @@ from tb_plugin_msinsight.backend.routes.graph.subject import find_graph, simplif
 from tb_plugin_msinsight.backend.routes.http import Handler, json_reply, number_arg
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 
 PAGE_SIZE = 2000
 _SORT_KEYS = ("number", "name", "type", "size", "parameters", "flops")
@@ -26,7 +27,9 @@ def layers(logs: LogDir, request: Request) -> Response:
     sort = request.args.get("sort") or "number"
     key = sort.removeprefix("-")
     if key not in _SORT_KEYS:
-        raise InsightError(f"The parameter 'sort' must be one of {', '.join(_SORT_KEYS)}.")
+        raise InsightError(
+            say("The parameter 'sort' must be one of {choices}.", choices=", ".join(_SORT_KEYS))
+        )
     start = number_arg(request, "start", int, low=0) or 0
     rows, totals = _table(simplified_drawing(find_graph(logs, request)))
     value = attrgetter(key)

@@ -10,6 +10,7 @@ from tb_plugin_msinsight.backend.routes.http import Handler, find_run, json_repl
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.building import gc_paused
+from tb_plugin_msinsight.model.phrases import say
 
 
 def graphs(logs: LogDir, request: Request) -> Response:
@@ -55,7 +56,9 @@ def asked_groups(drawing: Drawing, request: Request) -> list[Group]:
     items = [drawing.find(name) for name in dict.fromkeys(text_arg(request, "scopes").split(","))]
     groups = [item for item in items if isinstance(item, Group)]
     if len(groups) < len(items):
-        raise InsightError("The parameter 'scopes' names a node; give ids that begin with 's'.")
+        raise InsightError(
+            say("The parameter 'scopes' names a node; give ids that begin with 's'.")
+        )
     return groups
 
 

@@ -11,6 +11,7 @@ from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import NotFoundError
 from tb_plugin_msinsight.model.building import gc_paused
 from tb_plugin_msinsight.model.graph import Graph
+from tb_plugin_msinsight.model.phrases import say
 
 _cached_drawing = lru_cache(maxsize=6)(Drawing)
 _building = threading.Lock()
@@ -23,7 +24,9 @@ def find_graph(logs: LogDir, request: Request, prefix: str = "") -> Graph:
     # Looking up a graph that cannot be read raises the cause.
     graph = run.graphs.get(name) if name else run.graph or next(iter(run.graphs.values()), None)
     if graph is None:
-        raise NotFoundError(f"The run {run.name!r} has no such graph; api/graphs lists them.")
+        raise NotFoundError(
+            say("The run {name!r} has no such graph; api/graphs lists them.", name=run.name)
+        )
     return graph
 
 

@@ -16,6 +16,7 @@ from tb_plugin_msinsight.backend.routes.http import Handler, json_reply
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.backend.store.sweep import read_study
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 from tb_plugin_msinsight.model.sweep import Study
 
 MAX_BODY_BYTES = 16 << 20
@@ -59,7 +60,10 @@ def _asked_runs(request: Request) -> set[str] | None:
         runs = None
     if not isinstance(runs, list) or not all(isinstance(run, str) for run in runs):
         raise InsightError(
-            f'Send the runs as JSON of at most {MAX_BODY_BYTES >> 20} MiB: {{"runs": ["a", "b"]}}.'
+            say(
+                'Send the runs as JSON of at most {limit} MiB: {{"runs": ["a", "b"]}}.',
+                limit=MAX_BODY_BYTES >> 20,
+            )
         )
     return set(runs)
 

@@ -12,6 +12,7 @@ from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.backend.store.sweep import default_metric, read_sweep
 from tb_plugin_msinsight.formats.jsontext import encode_json
 from tb_plugin_msinsight.model import InsightError
+from tb_plugin_msinsight.model.phrases import say
 from tb_plugin_msinsight.model.sweep import Goal, Metric, Parameter, Summary
 
 T = TypeVar("T", bound=str)
@@ -31,7 +32,14 @@ def asked_metric(logs: LogDir, request: Request) -> Metric:
 def _choice(request: Request, name: str, options: Sequence[T], default: T) -> T:
     text = request.args.get(name) or default
     if text not in options:
-        raise InsightError(f"The parameter '{name}' must be {' or '.join(options)}, not {text!r}.")
+        raise InsightError(
+            say(
+                "The parameter '{name}' must be {choices}, not {text!r}.",
+                name=name,
+                choices=" or ".join(options),
+                text=text,
+            )
+        )
     return options[options.index(text)]
 
 

@@ -1,0 +1,1 @@
+"""A log directory as one HTML file that needs no server."""
