@@ -28,12 +28,13 @@ class AppendFile:
         self.path: str | None = None
         """The latest file."""
         self.dropped = 0
+        self.next_second = 0
+        """The earliest time in the next file's name."""
         self._name, self._header, self._max_size = name, header, max_size
         self._notices = notices
         self._descriptor: int | None = None
         self._size = 0
         self._holds_data = False
-        self._next_second = 0
 
     def append(self, payloads: Sequence[bytes]) -> None:
         """Creates the file if need be. What cannot be written is counted in `dropped`."""
@@ -80,12 +81,12 @@ class AppendFile:
         if self._descriptor is None:
             os.makedirs(self.directory, exist_ok=True)
             # A name that is taken moves on to the next second, which keeps name order time order.
-            for second in itertools.count(max(int(time.time()), self._next_second)):
+            for second in itertools.count(max(int(time.time()), self.next_second)):
                 path = os.path.join(self.directory, self._name(second))
                 with contextlib.suppress(FileExistsError):
                     self._descriptor = os.open(path, _NEW_FILE, 0o666)
                     break
-            self.path, self._next_second = path, second + 1
+            self.path, self.next_second = path, second + 1
             self._size, self._holds_data = 0, False
         assert self._descriptor is not None
         if self._header and self._size == 0:

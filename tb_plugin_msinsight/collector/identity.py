@@ -4,7 +4,8 @@ import os
 import re
 import sys
 
-_RANK_VARIABLES = ("RANK", "RANK_ID", "MS_NODE_ID", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID")
+RANK_VARIABLES = ("RANK", "RANK_ID", "MS_NODE_ID", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID")
+_SIZE_VARIABLES = ("WORLD_SIZE", "RANK_SIZE", "MS_WORKER_NUM", "OMPI_COMM_WORLD_SIZE")
 
 
 def rank() -> int:
@@ -12,8 +13,17 @@ def rank() -> int:
     distributed = sys.modules.get("torch.distributed")
     if distributed and distributed.is_available() and distributed.is_initialized():
         return int(distributed.get_rank())
-    stated = (os.environ.get(name, "") for name in _RANK_VARIABLES)
+    stated = (os.environ.get(name, "") for name in RANK_VARIABLES)
     return next((int(text) for text in stated if text.isdecimal()), 0)
+
+
+def world_size() -> int | None:
+    """How many ranks the job has, where that is stated."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return int(distributed.get_world_size())
+    stated = (os.environ.get(name, "") for name in _SIZE_VARIABLES)
+    return next((int(text) for text in stated if text.isdecimal()), None)
 
 
 def host_and_process() -> str:

@@ -33,6 +33,8 @@ class InsightCallback(WatchingCallback, Callback):  # type: ignore[misc]
     def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, index: int) -> None:
         if self.run:
             self.run.count_samples(batch_size(batch))
+            # Many a training_step calls the module's parts, and never the module.
+            self.run.timer.forward()
 
     def on_train_batch_end(
         self, trainer: Any, module: Any, outputs: Any, batch: Any, index: int
@@ -47,9 +49,15 @@ class InsightCallback(WatchingCallback, Callback):  # type: ignore[misc]
                 self.run.offer({"loss": loss * trainer.accumulate_grad_batches}, step)
             self._log(trainer, "batch")
 
+    def on_validation_start(self, trainer: Any, module: Any) -> None:
+        if self.run:
+            self.run.timer.pause()
+
     def on_validation_end(self, trainer: Any, module: Any) -> None:
         if trainer.state.fn == "fit" and not trainer.sanity_checking:
             self._log(trainer, "validation")
+        if self.run:
+            self.run.timer.resume()
 
     def on_train_epoch_end(self, trainer: Any, module: Any) -> None:
         self._log(trainer, "epoch")

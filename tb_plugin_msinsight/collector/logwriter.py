@@ -40,9 +40,11 @@ class LogWriter:
         lazy: bool = False,
         delay: float = DELAY_SECONDS,
         notices: Notices | None = None,
+        next_second: int = 0,
     ) -> None:
         notices = notices or Notices()
         self._file = AppendFile(os.path.abspath(directory), name, header, max_file_size, notices)
+        self._file.next_second = next_second
         if not lazy:
             self._file.append([])
         self._queue = _Queue(self._file, min(delay, DELAY_SECONDS), notices)
@@ -55,6 +57,11 @@ class LogWriter:
     @property
     def path(self) -> str | None:
         return self._file.path
+
+    @property
+    def next_second(self) -> int:
+        """A writer that is given this names its files so that they sort after this one's."""
+        return self._file.next_second
 
     @property
     def dropped(self) -> int:

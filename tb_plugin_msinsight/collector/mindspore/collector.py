@@ -4,6 +4,7 @@ import os
 import time
 from typing import Any
 
+from tb_plugin_msinsight.collector.landscape.checkpoints import Checkpoints
 from tb_plugin_msinsight.collector.mindspore import lineage, options
 from tb_plugin_msinsight.collector.mindspore.callback import (
     Arguments,
@@ -43,13 +44,15 @@ class SummaryCollector(Callback):
         self._options = options.Options(
             frequency=as_count(collect_freq, "collect_freq"),
             tensor_frequency=_count_or_none(collect_tensor_freq, "collect_tensor_freq"),
-            specified=options.specified_data(collect_specified_data, keep_default_action, notices),
+            specified=options.specified_data(collect_specified_data, keep_default_action),
             custom_lineage=options.custom_lineage(custom_lineage_data, notices),
             export_tensors=options.exports_tensors(export_options),
         )
         files = Files(directory, "events", _count_or_none(max_file_size, "max_file_size"), notices)
         self._out = Outputs(files, files.summaries("_MS"), files.summaries("_extras"), notices)
         self._operators = OperatorTap(notices)
+        landscape = self._options.specified.get("collect_landscape")
+        self._checkpoints = Checkpoints(directory, landscape, notices) if landscape else None
         self._training: Training | None = None
         self._trained_steps = 0
         self._depth = 0
@@ -72,21 +75,32 @@ class SummaryCollector(Callback):
     def begin(self, run_context: RunContext) -> None:
         if _evaluating(arguments_of(run_context)):
             self._operators.pause()
+            if self._training:
+                self._training.evaluating(begins=True)
         else:
             self._operators.listen()
 
     def epoch_begin(self, run_context: RunContext) -> None:
         self._training_of(arguments_of(run_context))
 
+    def step_begin(self, run_context: RunContext) -> None:
+        if training := self._training_of(arguments_of(run_context)):
+            training.step_begin()
+
     def step_end(self, run_context: RunContext) -> None:
         if training := self._training_of(arguments_of(run_context)):
             training.step_end()
+            if self._checkpoints:
+                self._checkpoints.reached("step", training.step, training.arguments)
         else:
             self._operators.tidy()
 
     def epoch_end(self, run_context: RunContext) -> None:
         if training := self._training_of(arguments_of(run_context)):
             training.epoch_end()
+            if self._checkpoints:
+                epoch = training.arguments.get("cur_epoch_num", 1)
+                self._checkpoints.reached("epoch", epoch, training.arguments)
 
     def end(self, run_context: RunContext) -> None:
         arguments = arguments_of(run_context)
@@ -94,8 +108,11 @@ class SummaryCollector(Callback):
             self._record_evaluation(arguments)
             if self._training:
                 self._operators.listen()
+                self._training.evaluating(begins=False)
         elif training := self._training_of(arguments):
             training.end()
+            if self._checkpoints:
+                self._checkpoints.end()
             self._trained_steps, self._training = training.step, None
         if self._depth == 0 and self._training is None:
             self._close()

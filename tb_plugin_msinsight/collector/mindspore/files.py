@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tb_plugin_msinsight.collector.identity import host_and_process, rank
 from tb_plugin_msinsight.collector.logwriter import LogWriter
 from tb_plugin_msinsight.collector.notices import Notices
+from tb_plugin_msinsight.collector.steptimes import open_step_log
 from tb_plugin_msinsight.formats.mindspore.encode import version_event
 from tb_plugin_msinsight.formats.mindspore.encode_lineage import lineage_event
 from tb_plugin_msinsight.formats.protoschema import Message
@@ -37,6 +38,11 @@ class Files:
 
     def summaries(self, suffix: str, lazy: bool = True) -> LogWriter:
         return self._open(suffix, header=True, lazy=lazy)
+
+    def step_times(self, **facts: Any) -> LogWriter:
+        writer = open_step_log(self.directory, self._notices, self._max_size, **facts)
+        self._writers.append(writer)
+        return writer
 
     def write_lineage(self, content: Message) -> None:
         self.lineage.write(lineage_event(content, time.time()))

@@ -18,6 +18,7 @@ _SWITCHES = (
     "collect_eval_lineage",
     "collect_input_data",
     "collect_dataset_graph",
+    "collect_step_time",
 )
 _LANDSCAPE_KEYS = ("landscape_size", "unit", "num_samples", "create_landscape", "intervals")
 _HYPER_CONFIG = "MINDINSIGHT_HYPER_CONFIG"
@@ -58,8 +59,13 @@ def exports_tensors(export_options: Any) -> bool:
     return tensor_format is not None
 
 
-def specified_data(given: Any, keep_default_action: Any, notices: Notices) -> dict[str, Any]:
-    """`collect_specified_data` with its defaults. A `histogram_regular` key means histograms."""
+def specified_data(
+    given: Any, keep_default_action: Any, notices: Notices | None = None
+) -> dict[str, Any]:
+    """`collect_specified_data` with its defaults. A `histogram_regular` key means histograms.
+
+    `notices` is accepted for callers that pass it; every known key is supported, so none is given.
+    """
     check_type(keep_default_action, "keep_default_action", bool)
     keys = [*_SWITCHES, "histogram_regular", "collect_landscape"]
     chosen = _known(given, "collect_specified_data", keys)
@@ -71,8 +77,7 @@ def specified_data(given: Any, keep_default_action: Any, notices: Notices) -> di
         re.compile(pattern or "")
     except re.error as error:
         raise ValueError(f"histogram_regular is not a valid regular expression: {error}.") from None
-    if _known(chosen.get("collect_landscape"), "collect_landscape", _LANDSCAPE_KEYS):
-        notices.warn("landscape", "collect_landscape is ignored. The rest is still recorded.")
+    _known(chosen.get("collect_landscape"), "collect_landscape", _LANDSCAPE_KEYS)
     defaults = {**dict.fromkeys(_SWITCHES, True), "histogram_regular": None}
     return {**defaults, **chosen} if keep_default_action else chosen
 

@@ -35,7 +35,11 @@ class LearningRates:
             return float(table[min(index.item(), len(table) - 1)])
         if source.parameters_dict():
             raise ValueError("the schedule has parameters, which calling it might change")
-        return number_of(source(sys.modules["mindspore"].Tensor(index)), _TAG)
+        step = sys.modules["mindspore"].Tensor(index)
+        try:
+            return number_of(source(step), _TAG)
+        except SystemError:  # Under NumPy 2, only a process's first such operator fails.
+            return number_of(source(step), _TAG)
 
 
 def _distinct_rates(optimizer: Any) -> list[Any]:

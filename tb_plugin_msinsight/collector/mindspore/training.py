@@ -21,6 +21,7 @@ from tb_plugin_msinsight.collector.mindspore.summaries import (
     is_image_batch,
     loss_of,
 )
+from tb_plugin_msinsight.collector.mindspore.timing import TrainingTimes
 from tb_plugin_msinsight.collector.notices import Notices
 from tb_plugin_msinsight.collector.values import as_array
 from tb_plugin_msinsight.formats.mindspore.encode import SCALARS, graph_event
@@ -63,6 +64,15 @@ class Training:
         if options.custom_lineage:
             with self._guard("custom_lineage_data"):
                 outputs.files.write_lineage(user_info(options.custom_lineage))
+        self.times: TrainingTimes | None = None
+        if options.wants("step_time"):
+            with self._guard("step times"):
+                self.times = TrainingTimes(arguments, outputs.files, outputs.notices)
+
+    def step_begin(self) -> None:
+        if self.times:
+            with self._guard("the phases of a step"):
+                self.times.step_begin(self.arguments)
 
     def step_end(self) -> None:
         """Runs at every step, so it does next to nothing at those that are not recorded."""
@@ -70,12 +80,19 @@ class Training:
         self._operators.tidy()
         if not self._schedule.sinking:
             self._tick(self.step)
+        if self.times:
+            self.times.step_end(self.arguments, self.step)
 
     def epoch_end(self) -> None:
         if self._schedule.sinking:
             self._tick(self.arguments.get("cur_epoch_num", 1))
 
+    def evaluating(self, begins: bool) -> None:
+        if self.times:
+            (self.times.timer.pause if begins else self.times.timer.resume)()
+
     def end(self) -> None:
+        self._stop_timing()
         loss = self._loss() if self._options.wants("train_lineage") else None
         self._write_lineage(final_loss=loss)
         if loss is not None and not math.isfinite(loss):
@@ -83,6 +100,7 @@ class Training:
 
     def fail(self) -> None:
         """Records the last step, which an earlier callback's exception may have kept from us."""
+        self._stop_timing()
         training = self.arguments.get("mode") == "train"
         if training and self.arguments.get("net_outputs") is not self._net_outputs:
             self._note_step()
@@ -92,6 +110,11 @@ class Training:
             self._collect(regular=True, tensors=True)
         else:  # The batch and the operators' values already belong to what came next.
             self._write(self._out.summaries, self._loss_values())
+
+    def _stop_timing(self) -> None:
+        times, self.times = self.times, None
+        if times:
+            times.close()
 
     def _note_step(self) -> None:
         self.step = self._schedule.step(self.arguments)

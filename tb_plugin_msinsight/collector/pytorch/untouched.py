@@ -18,22 +18,33 @@ _MAX_COPIED_ELEMENTS = 1 << 22
 @contextmanager
 def untouched(model: torch.nn.Module, inputs: Any) -> Iterator[None]:
     """Restores parameters, buffers, attributes, modes, the inputs and random states."""
-    modules = list(model.modules())
-    attributes = [value for module in modules for value in vars(module).values()]
+    attributes = [value for module in model.modules() for value in vars(module).values()]
     tensors = [*model.parameters(), *model.buffers(), *(each for _, each in tensors_in(inputs))]
     tensors += [value for value in attributes if isinstance(value, torch.Tensor)]
     with ExitStack() as stack:
-        _keep_random_states(stack, tensors, attributes)
-        copies: dict[int, torch.Tensor] = {}
-        for module in modules:
-            _keep_module(stack, module, copies)
-        # Autocast would hand the training this pass's casts of the weights, which lack gradients.
-        stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
-        torch.set_autocast_cache_enabled(False)
+        keep_state(stack, model, tensors)
         undo = _Undo(tensors)
         stack.callback(undo.restore)
         with undo:
             yield
+
+
+def keep_state(
+    stack: ExitStack,
+    model: torch.nn.Module,
+    tensors: Iterable[torch.Tensor],
+    generators: Iterable[Any] = (),
+) -> None:
+    """Leaves in `stack` how to restore everything but the values of the `tensors`."""
+    modules = list(model.modules())
+    attributes = [value for module in modules for value in vars(module).values()]
+    _keep_random_states(stack, tensors, [*attributes, *generators])
+    copies: dict[int, torch.Tensor] = {}
+    for module in modules:
+        _keep_module(stack, module, copies)
+    # Autocast would hand the training this pass's casts of the weights, which lack gradients.
+    stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
+    torch.set_autocast_cache_enabled(False)
 
 
 def _keep_random_states(

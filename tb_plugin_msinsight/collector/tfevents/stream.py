@@ -54,16 +54,16 @@ class EventStream:
                 "suffix", f"files that end in {filename_suffix} are not read as logs by Insight."
             )
 
-    def _open(self, lazy: bool) -> None:
+    def _open(self, lazy: bool, next_second: int = 0) -> None:
         self._notices = Notices()
         self._lost = 0
         """Records dropped other than by the logs that are still held."""
-        self._log = self._new_log(self._directory, lazy)
+        self._log = self._new_log(self._directory, lazy, next_second)
         self._write = self._log.write
         self._logs = {"": self._log}
         """By sub-directory."""
 
-    def _new_log(self, directory: str, lazy: bool = True) -> LogWriter:
+    def _new_log(self, directory: str, lazy: bool = True, next_second: int = 0) -> LogWriter:
         suffix = self.filename_suffix
         return LogWriter(
             directory,
@@ -73,6 +73,7 @@ class EventStream:
             lazy=lazy,
             delay=self.flush_secs,
             notices=self._notices,
+            next_second=next_second,
         )
 
     def _sub_log(self, name: Directory) -> LogWriter:
@@ -97,11 +98,13 @@ class EventStream:
     def __getstate__(self) -> dict[str, Any]:
         self.flush()
         live = ("_notices", "_log", "_write", "_logs")
-        return {name: value for name, value in vars(self).items() if name not in live}
+        state = {name: value for name, value in vars(self).items() if name not in live}
+        # A restart marker here would purge the records of a copy whose file sorted before it.
+        return {**state, "next_second": self._log.next_second}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._open(lazy=True)
+        self._open(lazy=True, next_second=vars(self).pop("next_second", 0))
 
     def __enter__(self: _Self) -> _Self:
         return self

@@ -27,6 +27,7 @@ def watch(
     histograms_every: int | None = None,
     graph: bool = True,
     inputs: Any = None,
+    nan_guard: bool | str = False,
 ) -> Run:
     """Records the training of a PyTorch module or MindSpore cell until the run is closed.
 
@@ -34,12 +35,15 @@ def watch(
     of updates made before a resume. `every` (norms, learning rate, speed, memory) and
     `histograms_every` count steps: 0 means never, and by default the gaps widen as the run grows.
     `inputs` are example arguments for the graph, where the real ones cannot be seen.
+    `nan_guard` is "raise" (or True) or "warn": see `NanGuard`.
     """
     start_step = as_count(start_step, "start_step", least=0)
     cadences = Cadences.of(start_step, every, histograms_every)
     given = as_hparams(hparams)
     if not isinstance(graph, bool):
         raise TypeError("graph must be True or False. Example arguments go in inputs=.")
+    if nan_guard not in (False, True, "raise", "warn"):
+        raise ValueError(f'nan_guard must be "raise", "warn", True or False, not {nan_guard!r}.')
     notices = Notices()
     optimizers = list(optimizer) if isinstance(optimizer, list | tuple) else [optimizer]
     adapter = _adapter(model, [each for each in optimizers if each is not None], notices)
@@ -57,7 +61,14 @@ def watch(
             writer.log_hparams(given)
     if graph:
         adapter.want_graph(writer, directory, inputs)
-    return Run(adapter, writer, directory, start_step, cadences, notices)
+    run = Run(adapter, writer, directory, start_step, cadences, notices)
+    if nan_guard:
+        # The guard itself builds on this package.
+        from tb_plugin_msinsight.collector.nanguard import NanGuard
+
+        with notices.guard("non-finite values"):
+            run.nan_guard = NanGuard(model, "warn" if nan_guard == "warn" else "raise")
+    return run
 
 
 def _adapter(model: Any, optimizers: list[Any], notices: Notices) -> Adapter:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from tb_plugin_msinsight.collector.notices import Notices
+from tb_plugin_msinsight.collector.steptimes import StepTimer
+from tb_plugin_msinsight.collector.steptimes_device import Device
 from tb_plugin_msinsight.collector.tfevents.writer import SummaryWriter
 
 MAX_HISTOGRAM_VALUES = 1 << 20
@@ -15,6 +17,9 @@ MAX_HISTOGRAM_VALUES = 1 << 20
 
 class Listener(Protocol):
     """The moments of a step, in order. No method raises."""
+
+    timer: StepTimer
+    """For the moments that matter to nothing but the step's time."""
 
     def forward_began(self, inputs: Any) -> None:
         """A forward pass that trains, as opposed to one that evaluates."""
@@ -39,6 +44,7 @@ class Tensors:
 class Adapter(ABC):
     """The constructor checks its arguments and changes nothing."""
 
+    framework: str
     sees_every_update = False
 
     def __init__(self, optimizers: Sequence[Any], notices: Notices) -> None:
@@ -50,6 +56,9 @@ class Adapter(ABC):
     @abstractmethod
     def attach(self, listener: Listener, undo: ExitStack) -> None:
         """Starts to listen, and leaves in `undo` how to stop."""
+
+    @abstractmethod
+    def device(self) -> Device: ...
 
     @abstractmethod
     def want_graph(self, writer: SummaryWriter, directory: str, inputs: Any) -> None:

@@ -11,10 +11,13 @@ from mindspore import nn, ops
 from mindspore.common import api
 from mindspore.experimental import optim
 
+from tb_plugin_msinsight.collector.intercept import intercept
 from tb_plugin_msinsight.collector.mindspore.graphs import graph_of
 from tb_plugin_msinsight.collector.mindspore.rates import LearningRates
 from tb_plugin_msinsight.collector.mindspore.record import SummaryRecord
+from tb_plugin_msinsight.collector.mindspore.timing import current_device, time_datasets
 from tb_plugin_msinsight.collector.notices import Notices
+from tb_plugin_msinsight.collector.steptimes_device import Device
 from tb_plugin_msinsight.collector.tfevents.writer import SummaryWriter
 from tb_plugin_msinsight.collector.values import as_array, as_step
 from tb_plugin_msinsight.collector.watching.adapter import (
@@ -23,13 +26,14 @@ from tb_plugin_msinsight.collector.watching.adapter import (
     Tensors,
     require,
 )
-from tb_plugin_msinsight.collector.watching.intercept import intercept
 
 _SETTINGS = ("momentum", "dampening", "nesterov", "beta1", "beta2", "eps", "weight_decay")
 _Call = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 class MindSporeAdapter(Adapter):
+    framework = "mindspore"
+
     def __init__(self, model: Any, optimizers: Sequence[Any], notices: Notices) -> None:
         require([model], nn.Cell, "model must be a mindspore.nn.Cell")
         require(
@@ -50,6 +54,10 @@ class MindSporeAdapter(Adapter):
         for index, optimizer in enumerate(self.optimizers):
             self._intercept(optimizer, partial(self._update, listener, index), undo)
         self._count_before = self._count()
+        time_datasets(listener.timer, undo)
+
+    def device(self) -> Device:
+        return current_device()
 
     def want_graph(self, writer: SummaryWriter, directory: str, inputs: Any) -> None:
         self._graph_directory = directory
@@ -146,6 +154,8 @@ class MindSporeAdapter(Adapter):
         if _taking_gradients(cell):
             self._saw_forward = True
             listener.forward_began((args, kwargs))
+        elif not cell.training:
+            return listener.timer.evaluate(proceed, cell, args, kwargs)
         return proceed(*args, **kwargs)
 
     def _update(

@@ -11,24 +11,26 @@ import torch
 from torch import nn
 from torch._dynamo import OptimizedModule
 
+from tb_plugin_msinsight.collector.intercept import intercept
 from tb_plugin_msinsight.collector.notices import Notices
 from tb_plugin_msinsight.collector.pytorch.graphs import graph_def, observe_graph, split_input
 from tb_plugin_msinsight.collector.pytorch.observer import unwrap
+from tb_plugin_msinsight.collector.steptimes_device import Device
 from tb_plugin_msinsight.collector.tfevents.writer import SummaryWriter
 from tb_plugin_msinsight.collector.values import as_float
-from tb_plugin_msinsight.collector.watching import torchnorms
+from tb_plugin_msinsight.collector.watching import torchnorms, torchtiming
 from tb_plugin_msinsight.collector.watching.adapter import (
     Adapter,
     Listener,
     Tensors,
     require,
 )
-from tb_plugin_msinsight.collector.watching.intercept import intercept
 
 _uncompiled: Callable[[Any], Any] = torch.compiler.disable
 
 
 class TorchAdapter(Adapter):
+    framework = "pytorch"
     sees_every_update = True
 
     def __init__(self, model: Any, optimizers: Sequence[Any], notices: Notices) -> None:
@@ -49,6 +51,10 @@ class TorchAdapter(Adapter):
             undo.callback(optimizer.register_step_pre_hook(_uncompiled(updates.before)).remove)
             undo.callback(optimizer.register_step_post_hook(_uncompiled(updates.after)).remove)
         self._forwards.attach(listener, undo)
+        torchtiming.time_phases(listener.timer, undo)
+
+    def device(self) -> Device:
+        return torchtiming.device_of(self._model)
 
     def want_graph(self, writer: SummaryWriter, directory: str, inputs: Any) -> None:
         self._forwards.graph_writer = writer
@@ -147,7 +153,7 @@ class _Forwards:
         """Set while the graph is still wanted."""
         self._outer, self._model = model, unwrap(model)
         self._notices = notices
-        self._inside = self._seen = self._uses_train_mode = False
+        self._inside = self._seen = self._uses_train_mode = self._evaluating = False
 
     def attach(self, listener: Listener, undo: ExitStack) -> None:
         self._listener = listener
@@ -186,6 +192,8 @@ class _Forwards:
         self._inside = True
         try:
             if not self._begin(module, args, kwargs):
+                if self._evaluating:
+                    return self._listener.timer.evaluate(proceed, module, args, kwargs)
                 return proceed(*args, **kwargs)
             with self._observing():
                 return proceed(*args, **kwargs)
@@ -195,12 +203,15 @@ class _Forwards:
     def _began(self, module: nn.Module, args: Any, kwargs: Any) -> bool:
         """True if the graph is to be taken from this very call."""
         self._seen = True
+        self._evaluating = not self._model.training and not torch.is_grad_enabled()
         if not torch.is_grad_enabled():
             return False
         # Some models are trained in eval mode throughout.
         self._uses_train_mode |= self._model.training
         if self._model.training or not self._uses_train_mode:
             self._listener.forward_began((args, kwargs))
+        else:
+            self._evaluating = True
         if self.graph_writer:
             with self._notices.guard("the graph"):
                 if module is not self._model or _holds_compiled(module):

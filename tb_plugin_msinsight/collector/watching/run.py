@@ -1,10 +1,12 @@
 """A watched run: what the user holds, and what the adapters report to."""
 
-from collections.abc import Collection, Mapping
-from contextlib import ExitStack
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tb_plugin_msinsight.collector.notices import Notices
+from tb_plugin_msinsight.collector.steptimes import StepTimer, open_step_log
+from tb_plugin_msinsight.collector.steptimes_device import Device
 from tb_plugin_msinsight.collector.tfevents.writer import SummaryWriter
 from tb_plugin_msinsight.collector.values import as_count, as_step
 from tb_plugin_msinsight.collector.watching.adapter import Adapter
@@ -12,6 +14,12 @@ from tb_plugin_msinsight.collector.watching.arguments import NO_VALUE, as_logged
 from tb_plugin_msinsight.collector.watching.cadence import Cadences
 from tb_plugin_msinsight.collector.watching.clock import Clock
 from tb_plugin_msinsight.collector.watching.recorder import BINS, StepRecorder
+from tb_plugin_msinsight.formats.profiles.steprows import Phase
+
+if TYPE_CHECKING:
+    from tb_plugin_msinsight.collector.nanguard import NanGuard
+
+_T = TypeVar("_T")
 
 
 class Run:
@@ -29,10 +37,17 @@ class Run:
         self.writer = writer
         """For images and whatever else `log` does not take."""
         self.logdir = logdir
+        self.nan_guard: NanGuard | None = None
         self._adapter, self._notices = adapter, notices
         self._recorder = StepRecorder(adapter, writer, start_step, cadences)
         self._clock = Clock(start_step, len(adapter.optimizers))
-        self._steps = _Steps(adapter, self._recorder, self._clock)
+        device = Device()
+        with notices.guard("step times on the device"):
+            device = adapter.device()
+        log = open_step_log(logdir, notices, framework=adapter.framework, device=device.kind)
+        self.timer = StepTimer(log, notices, start_step, device)
+        """For a trainer's callback, which knows of moments that cannot be seen."""
+        self._steps = _Steps(adapter, self._recorder, self._clock, self.timer)
         self._undo = ExitStack()
         with notices.guard("the model's steps"):
             adapter.attach(self._steps, self._undo)
@@ -52,6 +67,7 @@ class Run:
     def global_step(self, step: int) -> None:
         if (step := as_step(step)) != self._clock.done:
             self._clock.move_to(step)
+            self.timer.done = step
 
     @property
     def recorded(self) -> bool:
@@ -61,7 +77,7 @@ class Run:
     @property
     def dropped(self) -> int:
         """How many records could not be written."""
-        return self.writer.dropped
+        return self.writer.dropped + self.timer.log.dropped
 
     def log(
         self,
@@ -73,6 +89,9 @@ class Run:
         **named: Any,
     ) -> None:
         """Numbers become scalars, arrays histograms, and strings text."""
+        self.timer.aside(self._log, values, value, step, named)
+
+    def _log(self, values: Any, value: Any, step: int | None, named: dict[str, Any]) -> None:
         logged = as_logged(values, value, named)
         step = None if step is None else as_step(step)
         self._recorder.user_tags.update(logged)
@@ -108,21 +127,36 @@ class Run:
         """Adds to `samples_per_second`. From then on the model's inputs are not counted."""
         self._steps.counted(as_count(count, "The number of samples", least=0))
 
+    def batches(self, source: Iterable[_T]) -> Iterator[_T]:
+        """Times the wait for each batch. A DataLoader or a MindSpore dataset does not need it."""
+        return self.timer.batches(source)
+
+    def loading(self) -> AbstractContextManager[None]:
+        """A `with` block whose time is the wait for data."""
+        return self.timer.loading()
+
     def flush(self) -> None:
         self.writer.flush()
+        self.timer.log.flush()
 
     def close(self) -> None:
         """Stops watching and writes everything."""
         self._recorder.finish()
         with self._notices.guard("the end of the run"):
+            if self.nan_guard:
+                self.nan_guard.close()
             self._undo.close()
+        self.timer.close()
         self.writer.close()
 
 
 class _Steps:
     """Finds steps by the best means at hand: the optimizer, else `Run.step`, else `Run.log`."""
 
-    def __init__(self, adapter: Adapter, recorder: StepRecorder, clock: Clock) -> None:
+    def __init__(
+        self, adapter: Adapter, recorder: StepRecorder, clock: Clock, timer: StepTimer
+    ) -> None:
+        self.timer = timer
         self._adapter, self._recorder, self._clock = adapter, recorder, clock
         self._start = clock.done
         self._hooked = adapter.sees_every_update and bool(adapter.optimizers)
@@ -137,6 +171,7 @@ class _Steps:
         if not self._adapter.samples_counted:
             with self._adapter.notices.guard("the batch size"):
                 self._recorder.usage.samples += batch_size(inputs)
+        self.timer.forward()
 
     def counted(self, samples: int) -> None:
         if not self._adapter.samples_counted:
@@ -154,13 +189,19 @@ class _Steps:
             self._recorder.begin(self._clock.done)
 
     def gradients_ready(self, optimizer: int, gradients: Any = None) -> None:
+        self.timer.enter(Phase.OTHER)
         self._recorder.measure(optimizer, gradients)
+        self.timer.updating = True
+        self.timer.enter(Phase.OPTIMIZER)
 
     def update_ended(self, optimizer: int | None) -> None:
+        self.timer.updating = False
+        self.timer.enter(Phase.OTHER)
         self._recorder.learning_rates(optimizer)
         self._clock.forward_pending = self._updating = False
         if self._clock.complete:
             self._recorder.finish()
+            self.timer.end_step(self._clock.done)
 
     def marked(self, gradients: Any) -> None:
         if not self._hooked:
@@ -190,6 +231,7 @@ class _Steps:
         return done + (pending or done == self._start or not self._tags.isdisjoint(tags))
 
     def _unseen(self, step: int, gradients: Any) -> None:
+        self.timer.enter(Phase.OTHER)
         if step != self._clock.done:
             self._clock.move_to(step)
             self._recorder.begin(step)

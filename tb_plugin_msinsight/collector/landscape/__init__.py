@@ -1,0 +1,1 @@
+"""Loss landscapes, computed by one core for both frameworks."""

@@ -1,0 +1,1 @@
+"""`PrecisionDebugger`: records what goes into and comes out of each module and function."""
