@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--run", action="append", help="only this run; can be repeated")
     parser.add_argument("--tag", action="append", help="only this tag; can be repeated")
     parser.add_argument(
+        "-o",
         "--output",
         metavar="PATH",
         type=os.path.expanduser,

@@ -56,7 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"how many values `mean` takes (default: {Metric.last})",
     )
     parser.add_argument(
-        "--output", metavar="FILE", type=os.path.expanduser, default="-", help="default: stdout"
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=os.path.expanduser,
+        default="-",
+        help="default: stdout",
     )
 
 

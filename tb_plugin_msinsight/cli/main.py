@@ -5,6 +5,8 @@ A command is the module of its name in this package, with `add_arguments(parser)
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,14 +15,20 @@ from typing import NoReturn
 
 from tb_plugin_msinsight import __version__
 from tb_plugin_msinsight.cli import terminal
+from tb_plugin_msinsight.formats.urls import without_login
 
 COMMANDS = {
     "demo": "train and record a few small networks, and serve the result",
     "start": "serve a directory of logs in the background",
     "stop": "end a server that `start` began",
     "runs": "list the runs in a directory, and what could not be read",
+    "index": "fill the cache ahead of time, so that large logs and profiles open at once",
+    "check": "say what went wrong in the runs, or follow a job until something does",
+    "report": "write the findings, curves, hyperparameters and step timing as one HTML file",
     "export": "write every scalar as CSV, or whole runs as tfevents",
     "graph": "print a model's layers, or how two models differ",
+    "steps": "say where each training step's time goes, and what to do about it",
+    "diff": "say where two precision dumps, configuration packs or runs part",
     "hparams": "list the runs' hyperparameters and results, and which of them matter",
     "optimize": "tune hyperparameters by running a training command; also `mindoptimizer`",
     "parse_summary": "write the newest MindSpore summary file's scalars and images",
@@ -34,8 +42,11 @@ BROKEN_PIPE = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     terminal.tolerate_any_encoding()
+    if argv is None:
+        # Taking thousands of runs apart would delay the program's end by seconds.
+        atexit.register(gc.freeze)
     try:
-        status = _run(sys.argv[1:] if argv is None else argv)
+        status = _run([without_login(each) for each in (sys.argv[1:] if argv is None else argv)])
         sys.stdout.flush()
     except KeyboardInterrupt:
         terminal.note("Interrupted.")
@@ -56,7 +67,11 @@ def mindoptimizer() -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
-    args = _parser(chosen=argv[0] if argv else "").parse_args(argv)
+    parser = _parser(chosen=argv[0] if argv else "")
+    if not argv:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    args = parser.parse_args(argv)
     # Not at the top: the model imports NumPy, which --help and --version do without.
     from tb_plugin_msinsight.model import InsightError
 
@@ -76,7 +91,8 @@ class _Parser(argparse.ArgumentParser):
 def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = _Parser(
         prog=terminal.program_name(),
-        description="Insight reads MindSpore and TensorBoard logs.",
+        description="Insight reads the logs, profiles and dumps of MindSpore and PyTorch runs.",
+        epilog="Begin with `%(prog)s demo`. `%(prog)s COMMAND --help` lists a command's flags.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

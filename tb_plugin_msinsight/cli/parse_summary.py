@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import os
 import re
 from collections import Counter
 from datetime import datetime
@@ -9,28 +10,31 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tb_plugin_msinsight.backend.store import LogFile
+from tb_plugin_msinsight.backend.store.places import explain_os_error
 from tb_plugin_msinsight.cli import arguments, terminal
 from tb_plugin_msinsight.cli.output import fresh_directory
 from tb_plugin_msinsight.cli.reading import open_logs, report_problems
 from tb_plugin_msinsight.formats.csvtext import number_cell, text_cell
+from tb_plugin_msinsight.formats.files import is_missing, isdir, isfile, names_in, scandir
 from tb_plugin_msinsight.formats.logformat import Entry
 from tb_plugin_msinsight.formats.mindspore import summary
 from tb_plugin_msinsight.formats.registry import log_format
-from tb_plugin_msinsight.model import FormatError, Image, Kind, NotFoundError, Problem
+from tb_plugin_msinsight.model import FormatError, Image, InsightError, Kind, NotFoundError, Problem
+from tb_plugin_msinsight.model.errors import in_file
 
 _HEADER = "tag,step,wall_time (unit: seconds),value\r\n"
 _LONGEST_TAG = 200  # File names end at 255 bytes.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for flag, meaning in [
-        ("--summary-dir", "the directory that holds the summary file"),
-        ("--output", "where to make the directory output_<date>_<time>"),
+    for flag, kind, meaning in [
+        ("--summary-dir", arguments.location, "the directory that holds the summary file"),
+        ("--output", arguments.local_path, "where to make the directory output_<date>_<time>"),
     ]:
         parser.add_argument(
             flag,
             metavar="DIR",
-            type=arguments.local_path,
+            type=kind,
             default=".",
             help=f"{meaning} (default: the current directory)",
         )
@@ -38,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     *older, newest = _summary_files(args.summary_dir)
-    logs = open_logs(str(newest))
+    logs = open_logs(newest)
     files = [file for run in logs.runs.values() for file in run.files]
     if logs.problems and not files:
         raise FormatError(str(logs.problems[0]))
@@ -57,29 +61,35 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _summary_files(directory: Path) -> list[Path]:
+def _summary_files(directory: str) -> list[str]:
     """Those directly in the directory, oldest first."""
-    if not directory.is_dir():
+    if is_missing(directory) or not isdir(directory):
         raise NotFoundError(f"{directory} is not a directory. Check --summary-dir.")
-    found = sorted(filter(_is_summary, directory.iterdir()), key=_age)
+    try:
+        paths = sorted(entry.path for entry in scandir(directory))
+    except OSError as error:
+        raise InsightError(in_file(directory, explain_os_error(error))) from None
+    found = sorted(filter(_is_summary, paths), key=_age)
     if found:
         return found
     way_out = "Give --summary-dir the directory that a SummaryCollector wrote to."
-    if below := next(filter(_is_summary, directory.glob("*/*")), None):
-        way_out = f"Give --summary-dir one run's directory, such as {below.parent}."
-    elif any(log_format(path.name) for path in directory.iterdir()):
+    deeper = (os.path.join(path, name) for path in paths for name in names_in(path))
+    if below := next(filter(_is_summary, deeper), None):
+        way_out = f"Give --summary-dir one run's directory, such as {os.path.dirname(below)}."
+    elif any(log_format(os.path.basename(path)) for path in paths):
         way_out = f"`{terminal.program_name()} export` reads the other logs there."
     raise NotFoundError(f"{directory} has no summary file. {way_out}")
 
 
-def _is_summary(path: Path) -> bool:
-    return log_format(path.name) is summary.FORMAT and path.is_file()
+def _is_summary(path: str) -> bool:
+    return log_format(os.path.basename(path)) is summary.FORMAT and isfile(path)
 
 
-def _age(path: Path) -> tuple[int, str]:
+def _age(path: str) -> tuple[int, str]:
     """By the time in the name: prefixes vary, and copying changes a file's own times."""
-    stamp = re.search(r"summary\.(\d+)", path.name)
-    return int(stamp[1]) if stamp else 0, path.name
+    name = os.path.basename(path)
+    stamp = re.search(r"summary\.(\d+)", name)
+    return int(stamp[1]) if stamp else 0, name
 
 
 def _write(files: list[LogFile], output: Path) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from tb_plugin_msinsight.backend.store import LogDir, open_logdir
-from tb_plugin_msinsight.backend.store.discovery import printable
+from tb_plugin_msinsight.backend.store.places import printable
 from tb_plugin_msinsight.cli import terminal
 from tb_plugin_msinsight.model import InsightError, NotFoundError, Problem
 

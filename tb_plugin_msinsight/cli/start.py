@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from tb_plugin_msinsight.cli import arguments, servers, terminal
+from tb_plugin_msinsight.formats.files import is_missing, isfile
 from tb_plugin_msinsight.model import InsightError
 
 # MindInsight's exit statuses.
@@ -37,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--summary-base-dir",
         metavar="DIR",
-        type=arguments.local_path,
+        type=arguments.location,
         default=".",
-        help="where the logs are, at any depth (default: the current directory)",
+        help="where the logs are, or a URL (default: the current directory)",
     )
     arguments.add_port(parser)
     parser.add_argument(
@@ -91,7 +92,7 @@ def run(args: argparse.Namespace) -> int:
             f"{running.address}. End it with `{terminal.program_name()} stop --port {args.port}`, "
             "or choose another --port."
         )
-        return _ALREADY_SERVING if running.logdir == str(args.summary_base_dir) else _FAILED
+        return _ALREADY_SERVING if running.logdir == args.summary_base_dir else _FAILED
     try:
         _check_port(args.port)
         server = _launch(args)
@@ -106,10 +107,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _check_logdir(path: Path) -> None:
-    if not path.exists():
+def _check_logdir(path: str) -> None:
+    if is_missing(path):
         terminal.note(f"note: {path} does not exist yet. Its runs will show once it does.")
-    elif not path.is_dir():
+    elif isfile(path):
         raise InsightError(f"{path} is a file. Give --summary-base-dir the directory it is in.")
 
 

@@ -6,6 +6,7 @@ Names in logs are anybody's text, so all that is printed here goes through `prin
 import io
 import re
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from pathlib import Path
 
 # Control codes, line separators, overrides of text direction, and undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDTH = 100
 
 
 def program_name() -> str:
@@ -31,6 +33,10 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     print(printable(text))
+
+
+def paragraph(text: str, hanging: str = "") -> None:
+    print(textwrap.fill(printable(text), _WIDTH, subsequent_indent=hanging, break_on_hyphens=False))
 
 
 def note(text: str) -> None:

@@ -30,6 +30,14 @@ class Digits(NamedTuple):
         chosen = rng.integers(len(self.labels), size=size)
         return Digits(self.pictures[chosen], self.labels[chosen])
 
+    def jittered(self, rng: np.random.Generator) -> "Digits":
+        """Shifts and adds noise a picture at a time, as slowly as a careless loader would."""
+        pictures = [
+            np.roll(picture, rng.integers(-1, 2), axis=2) + rng.normal(0, 0.05, picture.shape)
+            for picture in self.pictures
+        ]
+        return Digits(np.array(pictures, np.float32), self.labels)
+
 
 def make_digits(count: int, seed: int) -> Digits:
     rng = np.random.default_rng(seed)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tb_plugin_msinsight.demo.digits import CLASSES, SIZE, Digits
+from tb_plugin_msinsight.demo.tracing import Tracer
 
 Array = NDArray[np.floating]
 Weights = dict[str, Array]
@@ -15,6 +16,7 @@ class Network:
     """Dense layers `fc1`, `fc2`, ... with ReLU between them."""
 
     def __init__(self, hidden: tuple[int, ...], rng: np.random.Generator) -> None:
+        self.tracer = Tracer()
         self.layers = [f"fc{number + 1}" for number in range(len(hidden) + 1)]
         self.weights: Weights = {}
         sizes = pairwise((SIZE * SIZE, *hidden, CLASSES))
@@ -26,20 +28,35 @@ class Network:
     def forward(self, batch: Digits) -> list[Array]:
         """Each layer's input, and then the logits."""
         values: list[Array] = [batch.pictures.reshape(len(batch.labels), -1)]
+        span, operator = self.tracer.span, self.tracer.operator
         for layer in self.layers:
-            output = values[-1] @ self.weights[f"{layer}.weight"] + self.weights[f"{layer}.bias"]
-            values.append(output if layer == self.layers[-1] else np.maximum(output, 0))
+            weight, bias = self.weights[f"{layer}.weight"], self.weights[f"{layer}.bias"]
+            with span(f"module: {layer}"), operator("linear", values[-1], weight, bias):
+                output = values[-1] @ weight + bias
+            if layer != self.layers[-1]:
+                with span(f"module: {layer}_relu"), operator("relu", output):
+                    output = np.maximum(output, 0)
+            values.append(output)
         return values
 
     def loss_and_gradients(self, batch: Digits) -> tuple[float, Weights]:
         *inputs, logits = self.forward(batch)
         loss, error = cross_entropy(logits, batch.labels)
+        return loss, self.backward(inputs, error)
+
+    def backward(self, inputs: list[Array], error: Array) -> Weights:
+        """From each layer's input, and the gradient of the logits."""
+        operator = self.tracer.operator
         gradients: Weights = {}
         for layer, given in reversed(list(zip(self.layers, inputs, strict=True))):
-            gradients[f"{layer}.weight"] = given.T @ error
-            gradients[f"{layer}.bias"] = error.sum(axis=0)
-            error = error @ self.weights[f"{layer}.weight"].T * (given > 0)
-        return loss, gradients
+            weight = self.weights[f"{layer}.weight"]
+            with operator("linear_backward", error, given, weight):
+                gradients[f"{layer}.weight"] = given.T @ error
+                gradients[f"{layer}.bias"] = error.sum(axis=0)
+                error = error @ weight.T
+            with operator("relu_backward", error, given):
+                error = error * (given > 0)
+        return gradients
 
 
 def cross_entropy(logits: Array, labels: NDArray[np.int64]) -> tuple[float, Array]:

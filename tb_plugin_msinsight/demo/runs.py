@@ -1,4 +1,4 @@
-"""The demo's runs: a healthy one, some that go wrong in the usual ways, and a random search."""
+"""The demo's runs: a healthy one, some that go wrong in the usual ways, a port and a search."""
 
 import copy
 from collections.abc import Callable
@@ -8,27 +8,42 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tb_plugin_msinsight.demo.digits import make_digits
+from tb_plugin_msinsight.demo.digits import Digits, make_digits
+from tb_plugin_msinsight.demo.landscape import record_landscape
+from tb_plugin_msinsight.demo.porting import record_port
 from tb_plugin_msinsight.demo.training import Job, Recipe
 
 _TRIALS = 36
 _STORIES = {
-    "baseline": (Recipe(), "A healthy run: two hidden layers, warm-up and cosine decay."),
+    "spike": (
+        Recipe(schedule="glitch"),
+        "The learning rate is far too high for three steps, and the loss leaps.",
+    ),
     "diverged": (Recipe(schedule="runaway"), "The learning rate never stops rising."),
     "overfit": (
         Recipe(0.003, optimizer="RMSProp", weight_decay=0.0, train_size=800),
         "Too few pictures to train on.",
     ),
+    # It sorts first, so Step timing opens on its finding. A wait of under a millisecond is none,
+    # so the batch is large enough for the fastest processor.
+    "augmented": (
+        Recipe(augment=True, batch_size=384, steps=100),
+        "Most of each step goes into augmenting pictures one by one: see Step timing.",
+    ),
 }
 
 
 def record_runs(directory: Path, on_progress: Callable[[int, int], None]) -> None:
-    new_job = partial(Job, train=make_digits(20_000, seed=1), held_out=make_digits(1000, seed=2))
+    train, held_out = make_digits(20_000, seed=1), make_digits(1000, seed=2)
+    new_job = partial(Job, train=train, held_out=held_out)
     tasks: list[Callable[[], None]] = [
         partial(new_job(recipe).run, directory / name, story)
         for name, (recipe, story) in _STORIES.items()
     ]
+    # Not first, or its first step would pay for the process's warm-up and get a note.
+    tasks.append(partial(_baseline, new_job(Recipe()), directory / "baseline", train))
     tasks.append(partial(_resumed, new_job(Recipe(hidden=(96, 48, 48))), directory / "resumed"))
+    tasks.append(partial(record_port, directory / "port", train, held_out))
     rng = np.random.default_rng(0)
     tasks += [
         partial(new_job(_random_recipe(rng)).run, directory / "sweep" / f"trial_{number:02}")
@@ -43,7 +58,7 @@ def record_runs(directory: Path, on_progress: Callable[[int, int], None]) -> Non
 
 def _random_recipe(rng: np.random.Generator) -> Recipe:
     return Recipe(
-        learning_rate=float(f"{10 ** rng.uniform(-4, -0.5):.2g}"),
+        learning_rate=float(f"{10 ** rng.uniform(-2.6, -0.7):.2g}"),
         optimizer=str(rng.choice(["Momentum", "RMSProp"])),
         batch_size=int(rng.choice([16, 32, 64])),
         hidden=(int(rng.choice([24, 48, 96])),),
@@ -51,6 +66,11 @@ def _random_recipe(rng: np.random.Generator) -> Recipe:
         steps=200,
         seed=int(rng.integers(3)),
     )
+
+
+def _baseline(job: Job, directory: Path, train: Digits) -> None:
+    job.run(directory, "A healthy run: two hidden layers, warm-up and cosine decay.")
+    record_landscape(directory, job, train)
 
 
 def _resumed(job: Job, directory: Path) -> None:
