@@ -13,20 +13,35 @@ const entryPoints = {
 };
 const outdir = here("../static");
 
-const { outputFiles } = await build({
-  entryPoints,
-  outdir,
-  bundle: true,
-  minify: true,
-  format: "esm",
-  target: "es2022",
-  jsx: "automatic",
-  jsxImportSource: "preact",
-  write: false,
-}).catch(() => process.exit(1)); // esbuild has already printed the errors.
+/** A report is a file on its own, with no TensorBoard whose address could hold its state. */
+const standalone = {
+  name: "standalone",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^(\.|.*\/state)\/hash$/ }, () => ({
+      path: here("report/hash.ts"),
+    })),
+};
+
+const bundle = (options) =>
+  build({
+    outdir,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2022",
+    jsx: "automatic",
+    jsxImportSource: "preact",
+    write: false,
+    ...options,
+  });
+
+const results = await Promise.all([
+  bundle({ entryPoints }),
+  bundle({ entryPoints: { report: here("report/index.tsx") }, plugins: [standalone] }),
+]).catch(() => process.exit(1)); // esbuild has already printed the errors.
 
 await mkdir(outdir, { recursive: true });
-for (const { path, contents } of outputFiles) {
+for (const { path, contents } of results.flatMap((result) => result.outputFiles)) {
   const draft = `${path}.${process.pid}.tmp`;
   await writeFile(draft, contents);
   await rename(draft, path);

@@ -4,6 +4,7 @@ import { render as mount } from "preact";
 import { borrowFonts, followReloadButton, loadStylesheet } from "./shell/host";
 import { Shell } from "./shell/Shell";
 import { poll } from "./state/server";
+import { reportAwaitedRuns } from "./state/shown";
 import { followTheme } from "./state/theme";
 import { followHash } from "./state/url";
 import { t } from "./strings";
@@ -14,6 +15,7 @@ export async function render(): Promise<void> {
   poll();
   document.addEventListener("visibilitychange", poll);
   followHash();
+  reportAwaitedRuns();
   followReloadButton();
   borrowFonts();
   await loadStylesheet();

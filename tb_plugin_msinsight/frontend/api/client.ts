@@ -1,5 +1,6 @@
 /** The one way to the server. Paths such as "api/runs" are relative to the plugin's own root. */
 import { t } from "../strings";
+import { language } from "../strings/language";
 
 /** JSON has no non-finite numbers, so the server spells them. */
 export type WireNumber = number | "NaN" | "Infinity" | "-Infinity";
@@ -32,12 +33,20 @@ export async function getJson<T>(path: string, params?: Params, signal?: AbortSi
   return (await send(apiUrl(path, params), { signal })).json().catch(rethrowAsOffline);
 }
 
+export async function postJson<T>(path: string, params: Params, body: unknown): Promise<T> {
+  const headers = { "Content-Type": "application/json" };
+  const init = { method: "POST", headers, body: JSON.stringify(body) };
+  return (await send(apiUrl(path, params), init)).json();
+}
+
 /** Statuses with which a proxy reports that the server behind it is gone. */
 const GATEWAY_STATUSES = [502, 503, 504];
 
 /** `fetch` that throws an ApiError or an OfflineError unless the reply is a success. */
 export async function send(url: string, init: RequestInit = {}): Promise<Response> {
-  const response = await fetch(url, init).catch(rethrowAsOffline);
+  const address = new URL(url);
+  if (language !== "en") address.searchParams.set("lang", language);
+  const response = await fetch(address, init).catch(rethrowAsOffline);
   if (response.ok) return response;
   if (GATEWAY_STATUSES.includes(response.status)) throw new OfflineError(t.shell.noAnswer);
   const body: { error?: string } | null = await response.json().catch(() => null);

@@ -106,7 +106,7 @@ export async function getPath(query: GraphQuery, id: string, signal?: AbortSigna
 /** An overlay's route under `api/graph/overlay/`, and its own parameters. */
 export interface OverlayQuery {
   name: string;
-  params?: Record<string, string | number>;
+  params?: Record<string, string | number | null>;
 }
 
 export async function getOverlay(

@@ -1,4 +1,4 @@
-import { apiUrl, getJson, send } from "./client";
+import { getJson, postJson } from "./client";
 
 export interface Note {
   star: boolean;
@@ -20,8 +20,4 @@ export async function getNotes(signal: AbortSignal): Promise<Map<string, Note>> 
   return new Map(Object.entries(reply.notes));
 }
 
-export async function postEdit(run: string, edit: Edit): Promise<Note> {
-  const headers = { "Content-Type": "application/json" };
-  const init = { method: "POST", headers, body: JSON.stringify(edit) };
-  return (await send(apiUrl("api/notes", { run }), init)).json();
-}
+export const postEdit = (run: string, edit: Edit) => postJson<Note>("api/notes", { run }, edit);

@@ -34,5 +34,16 @@ export interface Curve {
 export const getCurve = (run: string, tag: string, query: CurveQuery, signal: AbortSignal) =>
   getJson<Curve>("api/scalars", { run, tag, ...query }, signal);
 
+/** In the order of `runs`; null for one that is gone, or no longer holds the tag. */
+export async function getCurves(
+  runs: readonly string[],
+  tag: string,
+  query: CurveQuery,
+  signal: AbortSignal,
+): Promise<(Curve | null)[]> {
+  const params = { run: runs, tag, ...query };
+  return (await getJson<{ curves: (Curve | null)[] }>("api/scalars/batch", params, signal)).curves;
+}
+
 export const scalarsCsvUrl = (runs: readonly string[], tags: readonly string[]) =>
   apiUrl("api/scalars.csv", { run: runs, tag: tags });

@@ -1,4 +1,5 @@
 import type { Outline } from "../api/graph";
+import { GraphChoice } from "../precision/GraphChoice";
 import { t } from "../strings";
 import { Checkbox, Select } from "../widgets";
 import { COLORINGS, coloring, showAsStored, showGraph, shownRuns, stored } from "./state";
@@ -35,6 +36,7 @@ export function Toolbar({ run, graphs, graph, outline }: Props) {
           coloring.value = value;
         }}
       />
+      {coloring.value === "divergence" && <GraphChoice run={run} />}
       <Checkbox label={t.graph.asStored} checked={stored.value} onChange={showAsStored} />
       {outline && <span class="graph-summary muted">{t.graph.summary(outline)}</span>}
     </div>

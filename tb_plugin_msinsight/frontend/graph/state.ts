@@ -72,11 +72,20 @@ export function showAsStored(value: boolean): void {
 export const HEAT_OVERLAYS = {
   parameters: { name: "parameters" },
   flops: { name: "flops" },
+  time: { name: "time" },
 } as const satisfies Record<string, OverlayQuery>;
 
-export type Coloring = "type" | "dtype" | keyof typeof HEAT_OVERLAYS;
-export const COLORINGS = ["type", "dtype", ...Object.keys(HEAT_OVERLAYS)] as Coloring[];
+export type Coloring = "type" | "dtype" | "divergence" | keyof typeof HEAT_OVERLAYS;
+export const COLORINGS = [
+  "type",
+  "dtype",
+  ...Object.keys(HEAT_OVERLAYS),
+  "divergence",
+] as Coloring[];
 export const coloring = urlSignal<Coloring>("color", "type", enumCodec(COLORINGS));
+
+/** The overlay of the coloring "divergence", once the dumps to compare are known. */
+export const divergenceOverlay = signal<OverlayQuery | undefined>(undefined);
 
 /** An overlay whose channels single items out, as a trace or a comparison does. */
 export interface Marking {

@@ -22,7 +22,7 @@ export function MetricBar() {
   if (!metric) return null;
   const { name } = metric;
   return (
-    <div class="hparams-bar">
+    <div class="tab-bar">
       <Select
         label={t.hparams.target}
         value={name}

@@ -19,10 +19,36 @@ export function formatInteger(value: number): string {
   return integers.format(value);
 }
 
+const percents = (minimumFractionDigits: number, maximumFractionDigits: number) =>
+  new Intl.NumberFormat(t.locale, {
+    style: "percent",
+    minimumFractionDigits,
+    maximumFractionDigits,
+  }).format;
+
+/** A share of 1: `12.5%`, `40%`. */
+export const formatPercent = percents(0, 1);
+/** For columns: `12.5%`, `40.0%`. */
+export const formatAlignedPercent = percents(1, 1);
+/** For estimates: `13%`, `40%`. */
+export const formatWholePercent = percents(0, 0);
+
 export function formatBytes(bytes: number): string {
   const units = t.shell.byteUnits;
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
   return `${formatNumber(bytes / 1000 ** power, 3)} ${units[power]}`;
+}
+
+/** The power of 1,024 in which an amount of memory is under 1,000. */
+export function memoryPower(bytes: number): number {
+  const power = Math.ceil(Math.log2(Math.max(bytes, 1) / 999.5) / 10);
+  return Math.min(Math.max(power, 0), t.shell.memoryUnits.length - 1);
+}
+
+/** In binary units, as devices and frameworks state it. */
+export function formatMemory(bytes: number): string {
+  const power = memoryPower(bytes);
+  return `${formatNumber(bytes / 1024 ** power, 3)} ${t.shell.memoryUnits[power]}`;
 }
 
 /** Seconds since 1970 as local `2025-03-01 14:05:09`. */
@@ -34,6 +60,9 @@ export function formatTime(seconds: number): string {
   const day = join("-", date.getFullYear(), date.getMonth() + 1, date.getDate());
   return `${day} ${join(":", date.getHours(), date.getMinutes(), date.getSeconds())}`;
 }
+
+/** For columns: `2025-03-01 14:05`. */
+export const formatMinute = (seconds: number) => formatTime(seconds).replace(/:\d\d$/, "");
 
 const UNITS = [
   ["day", 86_400],
@@ -65,6 +94,14 @@ export function formatAgo(seconds: number, now: number): string {
   const age = now - seconds;
   if (Math.abs(age) < 60) return t.shell.justNow;
   const unit = UNITS.find(([, size]) => age >= size);
-  if (!unit || age > 30 * 86_400) return formatTime(seconds);
+  if (!unit || age > 30 * 86_400) return formatMinute(seconds);
   return relative.format(-Math.floor(age / unit[1]), unit[0]);
+}
+
+/** A length of time given in microseconds, to three digits: `48 µs`, `1.25 ms`, `3.1 s`. */
+export function formatMicroseconds(value: number): string {
+  if (!Number.isFinite(value)) return "–";
+  const size = Math.abs(value);
+  const [scale, unit] = size >= 999_500 ? [1e6, "s"] : size >= 999.5 ? [1e3, "ms"] : [1, "µs"];
+  return `${Number((value / scale).toPrecision(3))} ${unit}`;
 }

@@ -1,3 +1,5 @@
+import { clamp } from "./clamp";
+
 /**
  * Where a navigation key leads from `index` in a list of `count` items, or null for another key.
  * `page` is how far Page Up and Page Down go.
@@ -12,5 +14,11 @@ export function indexAfterKey(key: string, index: number, count: number, page = 
     End: count - 1,
   };
   const target = targets[key];
-  return target === undefined ? null : Math.max(0, Math.min(count - 1, target));
+  return target === undefined ? null : clamp(target, 0, count - 1);
 }
+
+/** For items that lie side by side. */
+export const AS_VERTICAL: Record<string, string> = {
+  ArrowLeft: "ArrowUp",
+  ArrowRight: "ArrowDown",
+};

@@ -5,7 +5,7 @@ import { useVisible } from "../hooks";
 import { keepIfSame } from "../lib/same";
 import { fullScreenId } from "../state/cards";
 import { ErrorBoundary } from "../widgets";
-import { holders } from "./catalogue";
+import { holdersOf } from "./catalogue";
 import type { CardSpec } from "./grouping";
 import { HistogramCard } from "./histograms";
 import { ImageCard } from "./images";
@@ -38,7 +38,7 @@ export function CardSlot({ card: { id, kind, tag } }: { card: CardSpec }) {
   const slot = useRef<HTMLDivElement>(null);
   const shown = useRef<RunInfo[]>([]);
   if (useVisible(slot) || fullScreenId.value === id) {
-    shown.current = keepIfSame(shown.current, holders.value.get(id) ?? []);
+    shown.current = keepIfSame(shown.current, holdersOf(id));
   }
   const runs = shown.current;
   const content = useMemo(() => {

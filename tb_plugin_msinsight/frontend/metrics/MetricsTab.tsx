@@ -8,7 +8,14 @@ import { t } from "../strings";
 import { ErrorBoundary, FilterBox, IconButton, Notice, Pager, pageOf, Segmented } from "../widgets";
 import { CardGroup } from "./CardGroup";
 import { CardSlot } from "./CardSlot";
-import { groups, holders, kindFilter, presentKinds, tagFilter, tagFilterText } from "./catalogue";
+import {
+  cardPlaces,
+  groups,
+  kindFilter,
+  presentKinds,
+  tagFilter,
+  tagFilterText,
+} from "./catalogue";
 import { GENERAL, parseCardId } from "./grouping";
 import { cardWidth, SettingsPanel } from "./SettingsPanel";
 import { CombinedCharts } from "./scalars";
@@ -96,7 +103,7 @@ function LinkedCard() {
 function Pinned() {
   const pinned = [...new Set(pins.value)].flatMap((id) => parseCardId(id) ?? []);
   if (pinned.length === 0) return null;
-  const cards = pinned.filter((card) => holders.value.has(card.id));
+  const cards = pinned.filter((card) => cardPlaces.value.has(card.id));
   const absent = pinned.length - cards.length;
   return (
     <CardGroup group={{ key: "pinned", cards }} title={t.metrics.pinned} startsOpen>
@@ -144,6 +151,7 @@ function Groups() {
 
 function whyEmpty(): string {
   if (selectedRuns.value.length === 0) return t.shell.noSelectedRuns;
+  if (selectedRuns.value.some((run) => run.pending)) return t.shell.readingSelected;
   return presentKinds.value.length === 0 ? t.metrics.noTags : t.metrics.noMatchingTags;
 }
 

@@ -11,23 +11,36 @@ export const tagFilterText = urlSignal("tags", "", stringCodec);
 export const kindFilter = urlSignal("kind", "all", enumCodec(["all", ...TAG_KINDS]));
 export const tagFilter = computed(() => compileFilter(tagFilterText.value));
 
-/** For each card's id, the selected runs that hold its tag. */
-export const holders = computed(() => {
-  const found = new Map<string, RunInfo[]>();
-  for (const run of selectedRuns.value) {
-    for (const id of TAG_KINDS.flatMap((kind) => run[kind].map((tag) => cardId(kind, tag)))) {
-      if (!found.get(id)?.push(run)) found.set(id, [run]);
+/** A run's lists stay the same objects while it only gains points. */
+const tagLists = stableList(() =>
+  selectedRuns.value.flatMap((run) => TAG_KINDS.map((kind) => run[kind])),
+);
+
+/** For each card's id, the places in `selectedRuns` of those that hold its tag. */
+export const cardPlaces = computed(() => {
+  const found = new Map<string, number[]>();
+  tagLists.value.forEach((tags, index) => {
+    const place = Math.floor(index / TAG_KINDS.length);
+    const kind = TAG_KINDS[index % TAG_KINDS.length] ?? "scalars";
+    for (const tag of tags) {
+      const id = cardId(kind, tag);
+      if (!found.get(id)?.push(place)) found.set(id, [place]);
     }
-  }
+  });
   return found;
 });
+
+export function holdersOf(id: string): RunInfo[] {
+  const runs = selectedRuns.value;
+  return cardPlaces.value.get(id)?.flatMap((place) => runs[place] ?? []) ?? [];
+}
 
 export const presentKinds = stableList(() =>
   TAG_KINDS.filter((kind) => selectedRuns.value.some((run) => run[kind].length > 0)),
 );
 
 // These change with the tags alone, so new points never cause thousands of tags to be sorted.
-const ids = stableList(() => [...holders.value.keys()]);
+const ids = stableList(() => [...cardPlaces.value.keys()]);
 const lossIds = stableList(() =>
   selectedRuns.value.flatMap(({ loss_tag }) => (loss_tag ? [cardId("scalars", loss_tag)] : [])),
 );

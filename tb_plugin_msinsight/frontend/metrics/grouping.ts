@@ -1,5 +1,6 @@
 /** Sorts cards into groups by the prefixes of their tags. */
 import { TAG_KINDS, type TagKind } from "../api/runs";
+import { groupBy } from "../lib/group";
 import { compareText } from "../lib/sort";
 
 export interface CardSpec {
@@ -17,6 +18,7 @@ export interface Group {
 export const GENERAL = "general";
 /** More cards than this that share no prefix are split by kind. */
 const GENERAL_LIMIT = 24;
+const LOSS_LEAD = TAG_KINDS.length;
 
 export const cardId = (kind: TagKind, tag: string) => `${kind}:${tag}`;
 
@@ -37,26 +39,23 @@ function prefixOf(tag: string): string {
  */
 export function groupCards(cards: readonly CardSpec[], lossIds: ReadonlySet<string>): Group[] {
   const isLoss = (card: CardSpec | undefined) => Number(lossIds.has(card?.id ?? ""));
-  const sorted = cards.toSorted(
-    (a, b) =>
-      isLoss(b) - isLoss(a) ||
-      TAG_KINDS.indexOf(a.kind) - TAG_KINDS.indexOf(b.kind) ||
-      compareText(a.tag, b.tag),
-  );
-  const shared = groupBy(sorted, (card) => prefixOf(card.tag))
-    .filter((group) => group.key !== "" && group.cards.length > 1)
+  // Sorting each group by itself takes fewer comparisons, and none of them looks anything up.
+  const inOrder = (members: readonly CardSpec[]) =>
+    members
+      .map((card) => ({ card, rank: TAG_KINDS.indexOf(card.kind) - LOSS_LEAD * isLoss(card) }))
+      .sort((a, b) => a.rank - b.rank || compareText(a.card.tag, b.card.tag))
+      .map(({ card }) => card);
+  const byPrefix = groupsOf(cards, (card) => prefixOf(card.tag));
+  const isShared = (group: Group) => group.key !== "" && group.cards.length > 1;
+  const shared = byPrefix
+    .filter(isShared)
+    .map((group) => ({ key: group.key, cards: inOrder(group.cards) }))
     .sort((a, b) => compareText(a.key, b.key));
-  const prefixes = new Set(shared.map((group) => group.key));
-  const loose = sorted.filter((card) => !prefixes.has(prefixOf(card.tag)));
-  const gathered = groupBy(loose, (card) => (loose.length > GENERAL_LIMIT ? card.kind : GENERAL));
+  const loose = inOrder(byPrefix.flatMap((group) => (isShared(group) ? [] : group.cards)));
+  const gathered = groupsOf(loose, (card) => (loose.length > GENERAL_LIMIT ? card.kind : GENERAL));
   return [...gathered, ...shared].sort((a, b) => isLoss(b.cards[0]) - isLoss(a.cards[0]));
 }
 
-function groupBy(cards: readonly CardSpec[], keyOf: (card: CardSpec) => string): Group[] {
-  const groups = new Map<string, CardSpec[]>();
-  for (const card of cards) {
-    const key = keyOf(card);
-    if (!groups.get(key)?.push(card)) groups.set(key, [card]);
-  }
-  return [...groups].map(([key, members]) => ({ key, cards: members }));
+function groupsOf(cards: readonly CardSpec[], keyOf: (card: CardSpec) => string): Group[] {
+  return [...groupBy(cards, keyOf)].map(([key, members]) => ({ key, cards: members }));
 }

@@ -1,15 +1,26 @@
 import { batch, computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { toNumber } from "../api/client";
 import { type RunInfo, TAG_KINDS } from "../api/runs";
 import { compileFilter } from "../lib/filter";
-import { formatAgo, formatInteger, formatTime } from "../lib/format";
+import { formatAgo, formatInteger, formatMinute, formatTime } from "../lib/format";
 import { sortCodec, sortRows } from "../lib/sort";
+import { NotRead } from "../shell/NotRead";
+import { findingsByRun, rankOf } from "../state/findings";
 import { activeTab } from "../state/navigation";
-import { matchingRuns, runs, selectedNames, selectOnly } from "../state/runs";
+import {
+  matchingRuns,
+  runFilter,
+  runs,
+  runsMatching,
+  selectedNames,
+  selectOnly,
+} from "../state/runs";
 import { listing } from "../state/server";
 import { stringCodec, urlSignal } from "../state/url";
 import { t } from "../strings";
-import { type Column, FilterBox, Notice, RunLabel, VirtualTable } from "../widgets";
+import { type Column, FilterBox, Notice, RunLabel, SeverityBadge, VirtualTable } from "../widgets";
+import { Attention } from "./Attention";
 import { Problems } from "./Problems";
 import { Sparkline } from "./Sparkline";
 import "./overview.css";
@@ -26,29 +37,46 @@ const COLUMNS: Column<RunInfo>[] = [
   {
     key: "name",
     title: t.overview.run,
-    width: "minmax(160px, 3fr)",
+    width: "minmax(168px, 3fr)",
     sortValue: (run) => run.name,
     render: (run) => <Name run={run} />,
   },
   {
+    key: "findings",
+    title: t.findings.title,
+    width: "100px",
+    sortValue: (run) => {
+      const [gravest] = findingsByRun.value.get(run.name) ?? [];
+      return gravest ? rankOf(gravest) : null;
+    },
+    render: (run) => <Gravest run={run} />,
+  },
+  {
     key: "loss",
     title: t.overview.loss,
-    width: "236px",
-    render: (run) =>
-      run.loss_tag === null ? t.overview.nothing : <Sparkline run={run} tag={run.loss_tag} />,
+    width: "230px",
+    sortValue: (run) => toNumber(run.last_loss ?? "NaN"),
+    render: (run) => <Loss run={run} />,
   },
   {
     key: "step",
     title: t.overview.lastStep,
-    width: "120px",
+    width: "96px",
     numeric: true,
     sortValue: (run) => run.last_step,
     render: (run) => (run.last_step === null ? t.overview.nothing : formatInteger(run.last_step)),
   },
   {
+    key: "created",
+    title: t.overview.created,
+    width: "134px",
+    sortValue: (run) => run.created,
+    render: (run) => (run.created === null ? t.overview.nothing : formatMinute(run.created)),
+  },
+  {
     key: "update",
     title: t.overview.lastUpdate,
-    width: "130px",
+    width: "134px",
     sortValue: (run) => run.last_update,
     render: (run) =>
       run.last_update === null ? t.overview.nothing : <Ago seconds={run.last_update} />,
@@ -56,15 +84,22 @@ const COLUMNS: Column<RunInfo>[] = [
   {
     key: "holds",
     title: t.overview.holds,
-    width: "minmax(200px, 5fr)",
+    width: "minmax(160px, 6fr)",
     sortValue: (run) => TAG_KINDS.reduce((sum, kind) => sum + run[kind].length, 0),
     render: (run) => <Holdings run={run} />,
   },
 ];
 
+const found = computed(() => runsMatching(matchingRuns.value, search.value));
+const isShown = computed(() => {
+  const filters = [runFilter.value, search.value];
+  return (name: string) => filters.every((filter) => filter.test(name));
+});
 const rows = computed(() => {
-  const found = matchingRuns.value.filter((run) => search.value.test(run.name));
-  return sortRows(found, COLUMNS, sort.value);
+  const { key, descending } = sort.value;
+  // The listing is in the order of names already.
+  if (key === "name") return descending ? found.value.toReversed() : found.value;
+  return sortRows(found.value, COLUMNS, sort.value);
 });
 
 function openMetrics(run: RunInfo): void {
@@ -87,6 +122,7 @@ export function OverviewTab() {
         <span>{t.overview.runCount(rows.value.length, runs.value.length)}</span>
         <span class="overview-logdirs muted">{listing.value?.logdirs.join(", ")}</span>
       </div>
+      <Attention runCount={found.value.length} isShown={isShown.value} />
       <VirtualTable
         label={t.overview.runs}
         columns={COLUMNS}
@@ -111,6 +147,15 @@ function Name({ run }: { run: RunInfo }) {
       <RunLabel name={run.name} />
     </span>
   );
+}
+
+function Loss({ run }: { run: RunInfo }) {
+  if (run.pending) return <NotRead name={run.name} />;
+  return run.loss_tag === null ? t.overview.nothing : <Sparkline run={run} tag={run.loss_tag} />;
+}
+
+function Gravest({ run }: { run: RunInfo }) {
+  return <SeverityBadge findings={findingsByRun.value.get(run.name) ?? []} />;
 }
 
 function Ago({ seconds }: { seconds: number }) {

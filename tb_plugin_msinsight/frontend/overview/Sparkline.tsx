@@ -16,6 +16,7 @@ const SETTLE_MS = 120;
 /** The last attempt, without what restarts replaced. */
 async function loadPoints(run: string, tag: string, signal: AbortSignal): Promise<Point[]> {
   await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+  signal.throwIfAborted();
   const { steps, values, lines } = await getCurve(run, tag, { points: POINTS }, signal);
   return steps
     .map((step, i) => ({ step, value: toNumber(values[i] ?? "NaN") }))

@@ -20,6 +20,7 @@ import {
 } from "../state/runs";
 import { t } from "../strings";
 import { FilterBox, Icon, Notice, RunLabel } from "../widgets";
+import { NotRead } from "./NotRead";
 
 const ROW_HEIGHT = 28;
 
@@ -93,6 +94,7 @@ function RunList() {
                 <Icon name="check" />
               </span>
               <RunLabel name={run.name} />
+              {run.pending && <NotRead name={run.name} />}
               <span class="run-actions" aria-hidden="true">
                 <span class="run-recolor" title={t.shell.recolorHint}>
                   <Icon name="drop" />

@@ -1,5 +1,5 @@
 import { computed } from "@preact/signals";
-import { indexAfterKey } from "../lib/keys";
+import { AS_VERTICAL, indexAfterKey } from "../lib/keys";
 import { activeTab } from "../state/navigation";
 import { runs } from "../state/runs";
 import { listing } from "../state/server";
@@ -7,6 +7,7 @@ import { booleanCodec, urlSignal } from "../state/url";
 import { t } from "../strings";
 import { ErrorBoundary, IconButton, Notice } from "../widgets";
 import { EmptyState } from "./EmptyState";
+import { LanguageSwitch } from "./LanguageSwitch";
 import { RunSelector } from "./RunSelector";
 import { ConnectionBanner, LoadingProgress, ProblemBadge } from "./status";
 import { type SubTab, TABS } from "./tabs";
@@ -36,6 +37,7 @@ export function Shell() {
         <TabList current={tab} />
         <LoadingProgress />
         <ProblemBadge />
+        <LanguageSwitch />
       </header>
       <ConnectionBanner />
       <div class="shell-body">
@@ -51,8 +53,6 @@ export function Shell() {
     </div>
   );
 }
-
-const AS_VERTICAL: Record<string, string> = { ArrowLeft: "ArrowUp", ArrowRight: "ArrowDown" };
 
 function TabList({ current }: { current: SubTab }) {
   const onKeyDown = (event: KeyboardEvent) => {

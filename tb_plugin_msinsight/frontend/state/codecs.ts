@@ -23,6 +23,11 @@ export function numberCodec(min = -Number.MAX_VALUE, max = Number.MAX_VALUE): Co
   };
 }
 
+export const wholeOrNullCodec: Codec<number | null> = {
+  encode: (value) => (value === null ? "" : String(value)),
+  decode: (text) => (/^-?\d+$/.test(text) ? Number(text) : undefined),
+};
+
 export function enumCodec<const T extends string>(values: readonly T[]): Codec<T> {
   return { encode: (value) => value, decode: (text) => values.find((value) => value === text) };
 }

@@ -1,9 +1,11 @@
 /** Each run's colour. A run keeps it while others come and go, and across reloads. */
 import { signal } from "@preact/signals";
+import { groupBy } from "../lib/group";
 import { dark } from "./theme";
 
 /**
- * Hues after Okabe and Ito, and Paul Tol, which people with colour blindness tell apart.
+ * First ten hues after Okabe and Ito, and Paul Tol, which people with colour blindness tell apart.
+ * Each later one is the farthest in Oklab from all before it.
  * Each is [on light, on dark], with a contrast of at least 3:1 against that background.
  */
 const PALETTE = [
@@ -17,6 +19,26 @@ const PALETTE = [
   ["#3d9bd1", "#b8ecff"],
   ["#555555", "#b0b0b0"],
   ["#5c5200", "#a3a33a"],
+  ["#875af0", "#7878a5"],
+  ["#8700a5", "#e169f0"],
+  ["#d2004b", "#ffd2d2"],
+  ["#2d4be1", "#0f78ff"],
+  ["#963c0f", "#a5785a"],
+  ["#007800", "#5aff87"],
+  ["#694b96", "#d2c3ff"],
+  ["#e15ae1", "#b469b4"],
+  ["#a57869", "#e14b0f"],
+  ["#00a500", "#009600"],
+  ["#004b78", "#0087c3"],
+  ["#9687d2", "#c396f0"],
+  ["#ff4b96", "#ff5ab4"],
+  ["#b40087", "#b487a5"],
+  ["#007878", "#00fff0"],
+  ["#5a87ff", "#8796d2"],
+  ["#5a1ec3", "#a55af0"],
+  ["#ff4b4b", "#ffa596"],
+  ["#005a3c", "#4b8769"],
+  ["#69784b", "#69c300"],
 ] as const;
 
 const STORAGE_KEY = "insight.runColors";
@@ -50,7 +72,8 @@ export function assignColors(logdirs: readonly string[], names: readonly string[
 
   const newcomers = names.filter((name) => !slots.has(name));
   if (newcomers.length === 0) return;
-  const uses = PALETTE.map((_, slot) => names.filter((name) => slots.get(name) === slot).length);
+  const holders = groupBy(names, (name) => slots.get(name));
+  const uses = PALETTE.map((_, slot) => holders.get(slot)?.length ?? 0);
   for (const name of newcomers) {
     const fewest = Math.min(...uses);
     const slot = uses.indexOf(fewest);

@@ -27,6 +27,11 @@ export function readHash(): Map<string, string> {
   return entries;
 }
 
+/** Keeps the present view in the history, for the back button to return to. */
+export function pushHistory(): void {
+  parent.history.pushState(parent.history.state, "", parent.location.href);
+}
+
 /** Replaces Insight's entries and keeps everyone else's. Adds nothing to the history. */
 export function writeHash(entries: ReadonlyMap<string, string>): void {
   const foreign = hashParts().filter((part) => part !== TAB && !part.startsWith(PREFIX));

@@ -4,7 +4,7 @@
  */
 import { batch, computed } from "@preact/signals";
 import type { RunInfo } from "../api/runs";
-import { compileFilter } from "../lib/filter";
+import { compileFilter, type Filter } from "../lib/filter";
 import { listing } from "./server";
 import { stableList } from "./stable";
 import { enumCodec, listCodec, stringCodec, urlSignal } from "./url";
@@ -19,11 +19,12 @@ const rule = urlSignal("runs", "recent", enumCodec(["recent", "all", "none"]));
 const ticked = urlSignal("show", [], listCodec);
 const unticked = urlSignal("hide", [], listCodec);
 
+export const runsMatching = (all: readonly RunInfo[], filter: Filter) =>
+  all.filter((run) => filter.test(run.name));
+
 export const runs = computed<RunInfo[]>(() => listing.value?.runs ?? []);
 export const runFilter = computed(() => compileFilter(runFilterText.value));
-export const matchingRuns = computed(() =>
-  runs.value.filter((run) => runFilter.value.test(run.name)),
-);
+export const matchingRuns = computed(() => runsMatching(runs.value, runFilter.value));
 
 /** True while the default leaves some matching runs out. */
 export const isLimited = computed(
@@ -39,8 +40,10 @@ let recent = new Set<string>();
 function chooseRecent(candidates: readonly RunInfo[]): Set<string> {
   const headStartS = 600;
   const time = (run: RunInfo) => (run.last_update ?? 0) + (recent.has(run.name) ? headStartS : 0);
-  const newest = candidates.toSorted((a, b) => time(b) - time(a)).slice(0, DEFAULT_RUN_LIMIT);
-  return new Set(newest.map((run) => run.name));
+  const newest = candidates
+    .map((run) => ({ name: run.name, time: time(run) }))
+    .sort((a, b) => b.time - a.time);
+  return new Set(newest.slice(0, DEFAULT_RUN_LIMIT).map(({ name }) => name));
 }
 
 const tickedByRule = computed<(name: string) => boolean>(() => {
@@ -54,8 +57,9 @@ const tickedByRule = computed<(name: string) => boolean>(() => {
 /** In the order of their names. The array changes only when one of its runs does. */
 export const selectedRuns = stableList<RunInfo>(() => {
   const [shown, hidden] = [new Set(ticked.value), new Set(unticked.value)];
+  const isTicked = tickedByRule.value;
   return matchingRuns.value.filter(
-    ({ name }) => shown.has(name) || (!hidden.has(name) && tickedByRule.value(name)),
+    ({ name }) => shown.has(name) || (!hidden.has(name) && isTicked(name)),
   );
 });
 

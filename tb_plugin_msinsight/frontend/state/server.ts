@@ -1,6 +1,9 @@
 /** What the server last said, kept fresh by polling. */
+
 import { batch, signal } from "@preact/signals";
 import { getListing, getStatus, type Listing, type RunInfo, type Status } from "../api/runs";
+import { clamp } from "../lib/clamp";
+import { keepIfSame } from "../lib/same";
 import { compareText } from "../lib/sort";
 import { assignColors } from "./colors";
 
@@ -33,11 +36,11 @@ export async function poll(): Promise<void> {
   polling = false;
   // A slow listing (thousands of live runs) must leave the server time for the charts.
   const pause = status.peek()?.loading ? POLL_WHILE_LOADING_MS : POLL_MS;
-  timer = setTimeout(poll, Math.max(pause, Math.min(performance.now() - started, 5 * POLL_MS)));
+  timer = setTimeout(poll, clamp(performance.now() - started, pause, 5 * POLL_MS));
 }
 
 /** TensorBoard keeps the frames of its other tabs alive, but invisible. */
-function isShown(): boolean {
+export function isShown(): boolean {
   return (
     !document.hidden &&
     (!frameElement || parent.getComputedStyle(frameElement).visibility === "visible")
@@ -46,31 +49,36 @@ function isShown(): boolean {
 
 async function update(): Promise<void> {
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  const known = listing.peek();
   const wasLost = connectionError.peek() !== null;
+  const known = wasLost ? null : listing.peek();
   const now = await getStatus(timeout);
-  const stale = wasLost || now.version !== known?.version || now.loading !== known.loading;
-  const fresh = stale ? await getListing(timeout) : null;
+  const stale = now.version !== known?.version || now.loading !== known.loading;
+  const fresh = stale ? await getListing(timeout, known) : null;
   batch(() => {
     status.value = fresh ?? now;
     connectionError.value = null;
     if (wasLost) reconnections.value += 1;
-    if (fresh) adopt(fresh, wasLost ? [] : (known?.runs ?? []));
+    if (fresh) adopt(fresh, known?.runs ?? []);
   });
 }
 
 /** A run that did not change stays the same object, so that views can compare by identity. */
-function adopt(fresh: Listing, previous: readonly RunInfo[]): void {
-  const known = new Map(previous.map((run) => [run.name, run]));
-  const runs = fresh.runs
-    .map((run) => {
-      const old = known.get(run.name);
-      return old?.version === run.version ? old : run;
-    })
-    .sort((a, b) => compareText(a.name, b.name));
-  assignColors(
-    fresh.logdirs,
-    runs.map((run) => run.name),
-  );
-  listing.value = { ...fresh, runs };
+function adopt(fresh: Listing, previous: RunInfo[]): void {
+  let known: Map<string, RunInfo> | undefined;
+  const runs = fresh.runs.map((run, index) => {
+    let old = previous[index];
+    if (old?.name !== run.name) {
+      known ??= new Map(previous.map((each) => [each.name, each]));
+      old = known.get(run.name);
+    }
+    return old?.version === run.version && old.pending === run.pending ? old : run;
+  });
+  if (runs.some((run, index) => run.name !== previous[index]?.name)) {
+    runs.sort((a, b) => compareText(a.name, b.name));
+    assignColors(
+      fresh.logdirs,
+      runs.map((run) => run.name),
+    );
+  }
+  listing.value = { ...fresh, runs: keepIfSame(previous, runs) };
 }

@@ -1,7 +1,7 @@
 /** View state that lives in the URL, so that it survives a reload and can be shared. */
 import { batch, type Signal, signal } from "@preact/signals";
 import type { Codec } from "./codecs";
-import { isActiveTab, readHash, writeHash } from "./hash";
+import { isActiveTab, pushHistory, readHash, writeHash } from "./hash";
 
 export * from "./codecs";
 
@@ -58,6 +58,26 @@ function write(): void {
   writeWanted = false;
 }
 
+/** Brings the URL up to date at once, before the page is left. */
+export function flushUrl(): void {
+  if (isActiveTab()) writeHash(entries);
+}
+
+/**
+ * Sets several keys at once, as a finding's link does. The others keep their values. The back
+ * button undoes a link to another sub-tab.
+ */
+export function followLink(link: Readonly<Record<string, string>>): void {
+  if (link.tab !== undefined && link.tab !== entries.get("tab")) {
+    flushUrl();
+    pushHistory();
+  }
+  for (const [key, text] of Object.entries(link)) store(key, text);
+  batch(() => {
+    for (const key of Object.keys(link)) bindings.get(key)?.restore();
+  });
+}
+
 /** Follows a pasted link and the browser's back button. */
 export function followHash(): void {
   let away = false;
@@ -73,6 +93,14 @@ export function followHash(): void {
       for (const binding of bindings.values()) binding.restore();
     });
   };
+  // The new URL is there a task before its hashchange, and a write in between would undo it.
+  const dropWrite = () => {
+    writeWanted = false;
+  };
+  parent.addEventListener("popstate", dropWrite);
   parent.addEventListener("hashchange", onChange);
-  addEventListener("pagehide", () => parent.removeEventListener("hashchange", onChange));
+  addEventListener("pagehide", () => {
+    parent.removeEventListener("popstate", dropWrite);
+    parent.removeEventListener("hashchange", onChange);
+  });
 }

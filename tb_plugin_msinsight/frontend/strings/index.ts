@@ -1,32 +1,6 @@
-/** Every text that the page shows. Another language is another object of this type. */
-import { advice } from "./en/advice";
-import { compare, layers } from "./en/compare";
-import { graph } from "./en/graph";
-import { hparams } from "./en/hparams";
-import { inspect } from "./en/inspect";
-import { media } from "./en/media";
-import { metrics } from "./en/metrics";
-import { overview } from "./en/overview";
-import { picture } from "./en/picture";
-import { scalars } from "./en/scalars";
-import { shell } from "./en/shell";
-import { sweepPlots } from "./en/sweepPlots";
-import { sweepTable } from "./en/sweepTable";
+/** Every text that the page shows. A new file of texts is listed in en/index.ts and zh/index.ts. */
+import * as en from "./en";
+import { language } from "./language";
+import * as zh from "./zh";
 
-export const t = {
-  locale: "en",
-  shell,
-  overview,
-  metrics,
-  scalars,
-  media,
-  graph,
-  hparams,
-  sweepPlots,
-  sweepTable,
-  advice,
-  layers,
-  compare,
-  inspect,
-  picture,
-};
+export const t: typeof en = language === "zh" ? zh : en;

@@ -25,7 +25,9 @@ const PATHS = {
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5L20 20",
   settings: "M4 7h16M4 17h16M9 4v6M15 14v6",
   sidebar: "M4 5h16v14H4zM10 5v14",
+  swap: "M5 8h14M15 4l4 4-4 4M19 16H5M9 12l-4 4 4 4",
   table: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 10v9",
+  threshold: "M3 10h3M10.5 10h3M18 10h3M4 20l4-4 4-12 4 13 4 2",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",
 } as const;
 

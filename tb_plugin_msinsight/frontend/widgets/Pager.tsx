@@ -1,4 +1,5 @@
 import type { Signal } from "@preact/signals";
+import { clamp } from "../lib/clamp";
 import { t } from "../strings";
 import { IconButton } from "./IconButton";
 
@@ -12,7 +13,7 @@ export interface Page<T> {
 
 /** The page of `all` that `number` names, counting from 1; the last if there are fewer. */
 export function pageOf<T>(all: readonly T[], size: number, number: Signal<number>): Page<T> {
-  const current = Math.max(1, Math.min(Math.floor(number.value), Math.ceil(all.length / size)));
+  const current = clamp(Math.floor(number.value), 1, Math.ceil(all.length / size));
   const start = (current - 1) * size;
   return {
     items: all.slice(start, start + size),

@@ -1,9 +1,7 @@
 /** Labelled form controls. Each takes its value and reports a change; none keeps state. */
-import type { Signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import { t } from "../strings";
-import { Icon } from "./Icon";
 
 interface Control<T> {
   label: string;
@@ -134,37 +132,5 @@ export function Checkbox({ label, checked, onChange }: CheckboxProps) {
       />
       {label}
     </label>
-  );
-}
-
-interface FilterBoxProps {
-  label: string;
-  text: Signal<string>;
-  /** From `compileFilter`. */
-  valid: boolean;
-}
-
-/** A box for a regular expression. */
-export function FilterBox({ label, text, valid }: FilterBoxProps) {
-  const hint = useId();
-  return (
-    <div class="filter-box">
-      <Icon name="search" />
-      <input
-        type="search"
-        aria-label={label}
-        aria-invalid={!valid}
-        aria-describedby={hint}
-        placeholder={label}
-        spellcheck={false}
-        value={text.value}
-        onInput={(event) => {
-          text.value = event.currentTarget.value;
-        }}
-      />
-      <div id={hint} class="filter-hint" aria-live="polite">
-        {!valid && t.shell.invalidRegex}
-      </div>
-    </div>
   );
 }

@@ -10,14 +10,10 @@ import { type GraphProps, reveal } from "../state";
 import "./layers.css";
 
 const sort = urlSignal("layerSort", { key: "number", descending: false }, sortCodec);
-const compact = new Intl.NumberFormat(t.locale, {
-  notation: "compact",
-  maximumSignificantDigits: 3,
-});
 
 function flopsText({ flops, unknown }: Cost): string {
   if (flops === null) return t.layers.unknownValue;
-  const text = compact.format(flops);
+  const text = t.picture.compact(flops);
   return unknown ? t.layers.atLeast(text) : text;
 }
 

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { clamp } from "../../lib/clamp";
 import { t } from "../../strings";
 import { centredOn, visibleArea } from "./camera";
-import { clamp } from "./geometry";
 import type { Box, Scene } from "./scene";
 import type { View } from "./useView";
 

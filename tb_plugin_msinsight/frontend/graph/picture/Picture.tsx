@@ -66,17 +66,13 @@ export function Picture(graph: GraphProps) {
           {!filled && !problem && <Notice>{scene ? t.picture.empty : t.picture.layingOut}</Notice>}
         </div>
         {filled && <Minimap scene={scene} view={view} />}
-        {filled && (
-          <div class="picture-key">
-            <Legend paint={paint} />
-          </div>
-        )}
         {problem && (
           <p class="picture-problem" role="alert">
             {problem}
           </p>
         )}
       </div>
+      <Legend paint={paint} />
     </div>
   );
 }

@@ -1,5 +1,6 @@
 /** Which part of the picture is on screen. A point shows at `point * scale + (x, y)`. */
-import { clamp, type Point, type Rect, type Size } from "./geometry";
+import { clamp } from "../../lib/clamp";
+import type { Point, Rect, Size } from "./geometry";
 import type { Scene } from "./scene";
 
 export interface Camera extends Point {

@@ -1,9 +1,11 @@
 /** The mouse, touch and keys on the picture. */
+
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { clamp } from "../../lib/clamp";
 import { selected } from "../state";
 import { panned, zoomed } from "./camera";
-import { clamp, type Point } from "./geometry";
+import type { Point } from "./geometry";
 import { type Box, boxTowards } from "./scene";
 import type { View } from "./useView";
 

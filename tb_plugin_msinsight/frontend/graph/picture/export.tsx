@@ -3,7 +3,7 @@ import { render } from "preact";
 import { downloadBlob } from "../../lib/download";
 import { t } from "../../strings";
 import { Figure } from "./Figure";
-import { Legend, legendSize } from "./Legend";
+import { legendSize, SavedLegend } from "./Legend";
 import type { Paint } from "./paint";
 import type { Scene } from "./scene";
 
@@ -21,7 +21,7 @@ function standalone(scene: Scene, paint: Paint, title: string) {
   render(
     <svg {...{ width, height }} viewBox={`0 0 ${width} ${height}`} role="img" aria-label={title}>
       <rect {...{ width, height }} fill={paint.theme.surface} />
-      <Legend paint={paint} x={MARGIN} y={MARGIN} />
+      <SavedLegend paint={paint} x={MARGIN} y={MARGIN} />
       <g transform={`translate(${left} ${MARGIN})`}>
         <Figure sight={sight} paint={paint} />
       </g>

@@ -94,6 +94,7 @@ function nodeDetails({ attached, note, kind, shape }: NodeItem): Line[] {
     lines.push([[names.slice(first, first + 2).join(" · "), "detail"]]);
   }
   if (kind === "parameter" && shape) lines.push([[shape, "detail"]]);
+  if (kind !== "parameter" && shape.includes("?")) lines.push([[t.dtypes.dynamic, "detail"]]);
   if (kind === "missing") lines.push([[t.picture.missing, "warning"]]);
   if (note === "no_body") lines.push([[t.picture.noBody, "warning"]]);
   return lines;

@@ -15,10 +15,6 @@ export function overlaps(a: Rect, b: Rect): boolean {
   );
 }
 
-export function clamp(value: number, low: number, high: number): number {
-  return Math.max(low, Math.min(high, value));
-}
-
 /** The greatest of any number of values, and at least 0. */
 export function largest(values: readonly number[]): number {
   return values.reduce((most, value) => Math.max(most, value), 0);

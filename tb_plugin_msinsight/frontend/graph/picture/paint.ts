@@ -1,5 +1,6 @@
 /** The colours of boxes, and the legend that explains them. All are plain, so they export. */
 import { type Channels, type Item, isGroup } from "../../api/graph";
+import { formatMicroseconds } from "../../lib/format";
 import { paletteColor } from "../../state/colors";
 import { themeColor } from "../../state/theme";
 import { t } from "../../strings";
@@ -54,6 +55,7 @@ function readTheme() {
     accent: themeColor("--accent"),
     accentText: themeColor("--accent-text"),
     error: themeColor("--error"),
+    good: themeColor("--good"),
     focus: themeColor("--focus"),
     font: themeColor("--font"),
   };
@@ -102,7 +104,12 @@ function byDtype(theme: Theme, items: Item[]): Scheme {
 }
 
 /** By the square root of the share of the largest, so that small values still show. */
-function byHeat(theme: Theme, items: Item[], sums: Record<string, number>): Scheme {
+function byHeat(
+  theme: Theme,
+  items: Item[],
+  sums: Record<string, number>,
+  spell: (value: number) => string,
+): Scheme {
   const most = largest(items.map(({ id }) => sums[id] ?? 0));
   const swatch = (value: number): Swatch =>
     value > 0
@@ -113,12 +120,34 @@ function byHeat(theme: Theme, items: Item[], sums: Record<string, number>): Sche
       : { fill: theme.surface, stroke: theme.border };
   return {
     swatch: ({ id }) => swatch(sums[id] ?? 0),
-    tags: ({ id }) =>
-      sums[id] ? [{ text: t.picture.compact(sums[id]), color: theme.accentText }] : [],
+    tags: ({ id }) => (sums[id] ? [{ text: spell(sums[id]), color: theme.accentText }] : []),
     legend: [...new Set([most, most / 4, most / 25, 0])].map((value) => ({
       ...swatch(value),
-      label: t.picture.compact(value),
+      label: spell(value),
     })),
+  };
+}
+
+/** An item takes the gravest mark of the nodes inside it. */
+function byDivergence(theme: Theme, channels: Channels): Scheme {
+  const tint = (color: string, share: number) => ({
+    fill: mix(theme.surface, color, share),
+    stroke: color,
+  });
+  const swatches = {
+    first: { ...tint(theme.error, 0.45), marked: true },
+    origin: tint(theme.error, 0.2),
+    inherited: tint(theme.accent, 0.16),
+    agrees: tint(theme.good, 0.1),
+    none: { fill: theme.surface, stroke: theme.border },
+  };
+  const marks = Object.keys(swatches) as (keyof typeof swatches)[];
+  const markOf = ({ id }: Item) => marks.find((mark) => channels[mark]?.[id]) ?? "none";
+  return {
+    swatch: (item) => swatches[markOf(item)],
+    tags: (item) =>
+      markOf(item) === "first" ? [{ text: t.divergence.marks.first, color: theme.error }] : [],
+    legend: marks.map((mark) => ({ ...swatches[mark], label: t.divergence.marks[mark] })),
   };
 }
 
@@ -134,12 +163,15 @@ export function paintOf(
   const items = [...(scene?.boxes.values() ?? [])]
     .filter(({ open }) => !open)
     .map(({ item }) => item);
+  const spell = coloring === "time" ? formatMicroseconds : t.picture.compact;
   const scheme =
     coloring === "type"
       ? byFamily(theme, items)
       : coloring === "dtype"
         ? byDtype(theme, items)
-        : byHeat(theme, items, Object.values(heat ?? {})[0] ?? {});
+        : coloring === "divergence"
+          ? byDivergence(theme, heat ?? {})
+          : byHeat(theme, items, Object.values(heat ?? {})[0] ?? {}, spell);
   const channels = (marking?.channels ?? []).map(({ name, label, color }) => ({
     label,
     color: color.replace(/var\((.+)\)/, (_, variable) => themeColor(variable)),

@@ -2,13 +2,16 @@ import { useMemo } from "preact/hooks";
 import { type GraphQuery, getOverlay, type OverlayQuery } from "../../api/graph";
 import { useRequest } from "../../hooks";
 import { dark } from "../../state/theme";
-import { coloring, HEAT_OVERLAYS, marking } from "../state";
+import { coloring, divergenceOverlay, HEAT_OVERLAYS, marking } from "../state";
 import { paintOf } from "./paint";
 import type { Scene } from "./scene";
 
 /** The colours for a scene, with the overlays that they need, and why one of those failed. */
 export function usePaint(query: GraphQuery, scene: Scene | undefined) {
-  const overlays: Partial<Record<string, OverlayQuery>> = HEAT_OVERLAYS;
+  const overlays: Partial<Record<string, OverlayQuery>> = {
+    ...HEAT_OVERLAYS,
+    divergence: divergenceOverlay.value,
+  };
   const heat = useOverlay(query, overlays[coloring.value], scene);
   const marks = useOverlay(query, marking.value?.overlay, scene);
   const paint = useMemo(

@@ -4,7 +4,7 @@ import { useRequest } from "../../hooks";
 import { indexAfterKey } from "../../lib/keys";
 import { stringCodec, urlSignal } from "../../state/url";
 import { t } from "../../strings";
-import { Icon } from "../../widgets";
+import { SearchBox } from "../../widgets";
 import { Facts } from "../details/Facts";
 import { goTo, MentionRow } from "../details/MentionRow";
 import { type GraphProps, selected } from "../state";
@@ -72,26 +72,20 @@ export function SearchPanel(props: GraphProps) {
     : t.inspect.searching;
   return (
     <>
-      <div class="filter-box">
-        <Icon name="search" />
-        <input
-          ref={input}
-          type="search"
-          aria-label={t.inspect.searchLabel}
-          aria-controls={id}
-          aria-activedescendant={hits.length ? `${id}-${cursor}` : undefined}
-          aria-invalid={error !== undefined}
-          placeholder={t.inspect.searchPlaceholder}
-          spellcheck={false}
-          value={searchText.value}
-          onKeyDown={onKeyDown}
-          onInput={(event) => {
-            searchText.value = event.currentTarget.value;
-            setCursorId("");
-            setEntered(false);
-          }}
-        />
-      </div>
+      <SearchBox
+        inputRef={input}
+        label={t.inspect.searchLabel}
+        text={searchText}
+        placeholder={t.inspect.searchPlaceholder}
+        aria-controls={id}
+        aria-activedescendant={hits.length ? `${id}-${cursor}` : undefined}
+        aria-invalid={error !== undefined}
+        onKeyDown={onKeyDown}
+        onType={() => {
+          setCursorId("");
+          setEntered(false);
+        }}
+      />
       <p role="status" class={error ? "notice-error" : "muted"}>
         {text && (error ?? summary)}
       </p>

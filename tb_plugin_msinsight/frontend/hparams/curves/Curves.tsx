@@ -44,7 +44,7 @@ export function Curves() {
   const id = tags.length > 1 ? "combined:sweep" : `scalars:${first}`;
   return (
     <div class="sweep-curves">
-      <div class="hparams-bar">
+      <div class="tab-bar inner-bar">
         <Select
           label={s.tag}
           value={first}

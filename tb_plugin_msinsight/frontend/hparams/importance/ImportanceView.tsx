@@ -1,10 +1,9 @@
 import { type Effect, getImportance, type Importance } from "../../api/advice";
-import { formatInteger } from "../../lib/format";
+import { formatInteger, formatWholePercent } from "../../lib/format";
 import { t } from "../../strings";
 import { Advised } from "./Advised";
 import { Marginal } from "./Marginal";
 
-const percent = (share: number) => `${Math.round(100 * share)}%`;
 const width = (share: number) => `${100 * share}%`;
 
 export function ImportanceView() {
@@ -63,8 +62,8 @@ function Share({ effect: { name, share, low, high, copies } }: { effect: Effect 
           <div class="importance-whisker" style={{ left: width(low), width: width(high - low) }} />
         </div>
       </td>
-      <td>{percent(share)}</td>
-      <td class="muted">{t.advice.interval(percent(low), percent(high))}</td>
+      <td>{formatWholePercent(share)}</td>
+      <td class="muted">{t.advice.interval(formatWholePercent(low), formatWholePercent(high))}</td>
     </tr>
   );
 }

@@ -1,7 +1,9 @@
 /** Parallel coordinates. Only the axes in view are drawn, however many there are. */
+
 import { computed } from "@preact/signals";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { useSize } from "../../hooks";
+import { clamp } from "../../lib/clamp";
 import { keepIfSame } from "../../lib/same";
 import { t } from "../../strings";
 import { sweep, target } from "../data";
@@ -61,7 +63,7 @@ function lineDrawer({ lineOf }: Geometry, scroll: number): Draw {
     const { statuses } = sweep.peek();
     const ratio = devicePixelRatio;
     const image = new ImageData(context.canvas.width || 1, context.canvas.height || 1);
-    const haze = Math.min(1, Math.max(FAINTEST, CROWD / count));
+    const haze = clamp(CROWD / count, FAINTEST, 1);
     const add = (row: number, place: number) => {
       const [on, off] = DASHES[statuses[row] ?? "ok"];
       const pen: Pen = {

@@ -1,7 +1,9 @@
 /** One axis of the parallel coordinates, with its brush. */
+
 import { useComputed } from "@preact/signals";
 import { useRef, useState } from "preact/hooks";
-import type { Span } from "../../metrics/histograms/scales";
+import { clamp } from "../../lib/clamp";
+import type { Span } from "../../lib/scales";
 import { t } from "../../strings";
 import type { Column } from "../columns";
 import { type Filter, filters, setFilter } from "../selection";
@@ -12,8 +14,6 @@ import { AxisTitle, axisOf } from "./scales";
 const LABEL_PIXELS = 14;
 const KEY_STEPS = 10;
 const DIRECTIONS: Record<string, number> = { ArrowUp: 1, ArrowDown: -1 };
-
-const clamp = (value: number, low: number, high: number) => Math.min(high, Math.max(low, value));
 
 /** The first arrow starts a brush at the end that it points away from. */
 function afterArrow(axis: Axis, brush: Span | undefined, direction: number, resize: boolean): Span {

@@ -3,7 +3,7 @@ import { batch } from "@preact/signals";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Status } from "../../api/hparams";
 import { type Size, useSize, useVisible } from "../../hooks";
-import type { Span } from "../../metrics/histograms/scales";
+import type { Span } from "../../lib/scales";
 import { t } from "../../strings";
 import type { Column } from "../columns";
 import { sweep, target } from "../data";

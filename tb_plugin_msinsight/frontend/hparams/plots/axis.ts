@@ -1,6 +1,6 @@
 /** Places a column's values between 0 and 1, and turns stretches of that into filters. No DOM. */
 import { formatNumber } from "../../lib/format";
-import { linear, type Span, valueTicks } from "../../metrics/histograms/scales";
+import { linear, type Span, valueTicks } from "../../lib/scales";
 import { t } from "../../strings";
 import type { Cell, Column } from "../columns";
 import { categoryKey, type Filter } from "../selection";

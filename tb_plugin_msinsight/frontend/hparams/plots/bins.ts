@@ -1,4 +1,5 @@
 /** Cuts an axis into the rows or the columns of a heat map. No DOM. */
+import { clamp } from "../../lib/clamp";
 import { formatNumber } from "../../lib/format";
 import { t } from "../../strings";
 import type { Cell } from "../columns";
@@ -36,7 +37,7 @@ function rulerBins(
 
 /** In the axis's order. More runs fill more bins. */
 export function binsOf({ slots, ruler }: Axis, runs: number): Slot[] {
-  const count = Math.min(FEW_VALUES, Math.max(3, Math.round(Math.sqrt(runs / 2))));
+  const count = clamp(Math.round(Math.sqrt(runs / 2)), 3, FEW_VALUES);
   if (ruler) return [...slots, ...rulerBins(ruler, count)].sort((a, b) => a.at - b.at);
   if (slots.length <= MOST_CATEGORIES) return [...slots];
   const values = slots.slice(MOST_CATEGORIES - 1).flatMap((slot) => slot.values);

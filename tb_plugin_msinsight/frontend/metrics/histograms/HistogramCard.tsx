@@ -1,10 +1,13 @@
 import type { Signal } from "@preact/signals";
+import type { Finding } from "../../api/findings";
 import { getHistograms, type HistogramQuery, type Histograms } from "../../api/media";
 import type { RunInfo } from "../../api/runs";
 import { formatInteger } from "../../lib/format";
+import { findingsOn } from "../../state/findings";
 import { numberCodec, urlSignal } from "../../state/url";
 import { t } from "../../strings";
-import { IconButton, Notice } from "../../widgets";
+import { IconButton, Notice, SeverityBadge } from "../../widgets";
+import { CardFindings } from "../CardFindings";
 import { useShownRequest } from "../media/OnScreen";
 import { type CardProps, MediaCard, RunPanel, Waiting } from "../media/panels";
 import { HistogramChart } from "./HistogramChart";
@@ -21,8 +24,14 @@ export function HistogramCard({ tag, runs }: CardProps) {
     from.value = null;
     to.value = null;
   };
+  const findings = findingsOn([tag], runs);
+  const showFrom = ({ step }: Finding) => {
+    from.value = step;
+    to.value = null;
+  };
+  const badge = <SeverityBadge findings={findings} />;
   return (
-    <MediaCard kind="histograms" tag={tag} wide={runs.length > 1}>
+    <MediaCard kind="histograms" tag={tag} wide={runs.length > 1} actions={badge}>
       <div class="run-panels">
         {runs.map((run) => (
           <RunPanel key={run.name} run={run.name}>
@@ -39,6 +48,12 @@ export function HistogramCard({ tag, runs }: CardProps) {
         )}
         <ModeChoice hideLabel />
       </div>
+      <CardFindings
+        id={`histograms:${tag}`}
+        findings={findings}
+        withRuns={runs.length > 1}
+        onPick={showFrom}
+      />
     </MediaCard>
   );
 }

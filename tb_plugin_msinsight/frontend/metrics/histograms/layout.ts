@@ -2,8 +2,9 @@
 import { toNumber } from "../../api/client";
 import type { Histogram, Histograms } from "../../api/media";
 import type { Size } from "../../hooks";
-import { linear, type Scale, type Span, type Tick, timeTicks, valueTicks } from "./scales";
-import type { Mode, TimeAxis } from "./settings";
+import type { TimeAxis } from "../../lib/scales";
+import { linear, type Scale, type Span, type Tick, timeTicks, valueTicks } from "../../lib/scales";
+import type { Mode } from "./settings";
 
 export type Point = readonly [x: number, y: number];
 

@@ -1,14 +1,13 @@
+import { TIME_AXES, type TimeAxis } from "../../lib/scales";
 import { booleanCodec, enumCodec, urlSignal } from "../../state/url";
 import { t } from "../../strings";
 import { Checkbox, Segmented } from "../../widgets";
 
 const MODES = ["ridges", "overlay", "bands"] as const;
-const AXES = ["step", "relative", "wall"] as const;
 export type Mode = (typeof MODES)[number];
-export type TimeAxis = (typeof AXES)[number];
 
 export const mode = urlSignal<Mode>("histograms.mode", "ridges", enumCodec(MODES));
-export const timeAxis = urlSignal<TimeAxis>("histograms.axis", "step", enumCodec(AXES));
+export const timeAxis = urlSignal<TimeAxis>("histograms.axis", "step", enumCodec(TIME_AXES));
 export const ignoreOutliers = urlSignal("histograms.ignoreOutliers", true, booleanCodec);
 
 export function ModeChoice({ hideLabel }: { hideLabel?: boolean }) {
@@ -31,7 +30,7 @@ export function HistogramSettings() {
       <ModeChoice />
       <Segmented
         label={t.media.histograms.axis}
-        options={AXES.map((value) => ({ value, label: t.media.histograms.axes[value] }))}
+        options={TIME_AXES.map((value) => ({ value, label: t.media.histograms.axes[value] }))}
         value={timeAxis.value}
         onChange={(value) => {
           timeAxis.value = value;

@@ -19,12 +19,13 @@ interface MediaCardProps {
   kind: MediaKind;
   tag: string;
   wide: boolean;
+  actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function MediaCard({ kind, tag, wide, children }: MediaCardProps) {
+export function MediaCard({ kind, tag, wide, actions, children }: MediaCardProps) {
   return (
-    <Card id={`${kind}:${tag}`} title={tag} wide={wide}>
+    <Card id={`${kind}:${tag}`} title={tag} wide={wide} actions={actions}>
       <OnScreen class={`media media-${kind}`}>{children}</OnScreen>
     </Card>
   );
@@ -43,7 +44,7 @@ export function RunPanel(props: { run: string; stamp?: RecordRef; children: Comp
   );
 }
 
-export function StepStamp({ record }: { record: RecordRef }) {
+function StepStamp({ record }: { record: RecordRef }) {
   return (
     <span class="step-stamp" title={formatTime(record.wallTime)}>
       {t.media.atStep(formatInteger(record.step))}

@@ -1,17 +1,28 @@
 import { useRef, useState } from "preact/hooks";
+import type { Finding } from "../../api/findings";
 import type { RunInfo } from "../../api/runs";
 import { scalarsCsvUrl } from "../../api/scalars";
 import { useSize, useVisible } from "../../hooks";
 import { downloadUrl } from "../../lib/download";
+import { findingsOn } from "../../state/findings";
+import { thresholdsOn } from "../../state/rules";
+import { runs as listed, selectedRuns } from "../../state/runs";
+import { followLink } from "../../state/url";
 import { t } from "../../strings";
 import { Card, IconButton, Notice } from "../../widgets";
+import { CardFindings } from "../CardFindings";
+import { stepsAround } from "./annotations";
 import { LineChart } from "./chart/LineChart";
 import { downloadPng } from "./chart/png";
-import { type Note, notesOn } from "./notes";
+import { Notes } from "./NoteLine";
+import { notesOn } from "./notes";
 import { axis, chartSwitch, ignoreOutliers, logScale, smoothing } from "./settings";
 import { TagPicker } from "./TagPicker";
+import { ThresholdEditor } from "./ThresholdEditor";
 import { useScene } from "./useScene";
-import { useZoom } from "./useZoom";
+import { useZoom, zoomKey } from "./useZoom";
+
+const FEW_NAMES = 100;
 
 interface Props {
   id: string;
@@ -32,14 +43,19 @@ export function ChartCard({ id, tags, runs, onTags, custom = false }: Props) {
   const zoom = useZoom(id);
   const [log, toggleLog] = chartSwitch(`log.${id}`, logScale);
   const outliers = chartSwitch(`ignoreOutliers.${id}`, ignoreOutliers);
-  const view = { zoom, log, outliersIgnored: outliers[0], width, visible };
-  const { scene, fit, curves, missing, error, loading } = useScene(tags, runs, view);
+  const [limiting, setLimiting] = useState(false);
+  const [findings, thresholds] = [findingsOn(tags, runs), thresholdsOn(tags)];
+  const view = { zoom, log, outliersIgnored: outliers[0], width, visible, findings, thresholds };
+  const { scene, fit, curves, missing, undrawn, error, loading } = useScene(tags, runs, view);
   const notes = notesOn(curves, fit, outliers);
+  if (undrawn > 0) notes.unshift({ text: s.undrawn(undrawn), hint: s.undrawnHint, alarm: true });
   const title = tags.join(", ");
   const empty = curves.length === 0;
 
   const saveCsv = () => {
-    const names = runs.map((run) => run.name);
+    // Naming none means all, whose names might not fit an address.
+    const all = runs.length > FEW_NAMES && selectedRuns.value.length === listed.value.length;
+    const names = all ? [] : runs.map((run) => run.name);
     downloadUrl(scalarsCsvUrl(names, tags));
   };
   const savePng = () => {
@@ -50,6 +66,11 @@ export function ChartCard({ id, tags, runs, onTags, custom = false }: Props) {
   const pick = (chosen: readonly string[]) => {
     setPicking(false);
     onTags(chosen);
+  };
+  const zoomTo = (finding: Finding) => {
+    const steps = stepsAround(finding, `zoom.step.scalars:${finding.tag}`);
+    if (steps && axis.value === "step") zoom.to({ x: steps });
+    else if (steps) followLink({ axis: "step", [zoomKey("step", id)]: steps.join(",") });
   };
   const actions = (
     <>
@@ -82,31 +103,21 @@ export function ChartCard({ id, tags, runs, onTags, custom = false }: Props) {
           {(zoom.x || zoom.y) && (
             <IconButton icon="reset" label={s.resetZoom} onClick={zoom.reset} />
           )}
+          <IconButton
+            icon="threshold"
+            label={t.rules.thresholds}
+            expanded={limiting}
+            onClick={() => setLimiting(true)}
+          />
         </div>
         {empty ? (
           problem || <Notice>{loading ? s.loading : s.noRuns}</Notice>
         ) : (
           <LineChart {...{ title, scene, zoom, visible }} />
         )}
+        <CardFindings {...{ id, findings }} withRuns={runs.length > 1} onPick={zoomTo} />
+        {limiting && <ThresholdEditor {...{ tags, runs }} onClose={() => setLimiting(false)} />}
       </div>
     </Card>
-  );
-}
-
-function Notes({ notes }: { notes: Note[] }) {
-  return (
-    <p>
-      {notes.map(({ text, hint, alarm, onClick }, index) =>
-        onClick ? (
-          <button key={index} type="button" title={hint} onClick={onClick}>
-            {text}
-          </button>
-        ) : (
-          <span key={index} title={hint} class={alarm ? "chart-alarm" : undefined}>
-            {text}
-          </span>
-        ),
-      )}
-    </p>
   );
 }

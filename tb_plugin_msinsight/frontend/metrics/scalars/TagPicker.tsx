@@ -1,10 +1,14 @@
-import { computed } from "@preact/signals";
+import { computed, useSignal } from "@preact/signals";
 import { useState } from "preact/hooks";
+import { compileFilter } from "../../lib/filter";
 import { selectedRuns } from "../../state/runs";
 import { t } from "../../strings";
-import { IconButton, Select } from "../../widgets";
+import { FilterBox, IconButton, Select } from "../../widgets";
 
 const allTags = computed(() => [...new Set(selectedRuns.value.flatMap((r) => r.scalars))].sort());
+
+/** A browser takes seconds over a list of thousands; beyond this many, a filter narrows it. */
+const MOST_OPTIONS = 300;
 
 interface Props {
   tags: readonly string[];
@@ -15,7 +19,10 @@ interface Props {
 /** Choosing and adding are two acts, because arrow keys change a closed list's choice at once. */
 export function TagPicker({ tags, removable, onChange }: Props) {
   const [choice, setChoice] = useState("");
-  const others = allTags.value.filter((tag) => !tags.includes(tag));
+  const text = useSignal("");
+  const filter = compileFilter(text.value);
+  const matching = allTags.value.filter((tag) => !tags.includes(tag) && filter.test(tag));
+  const others = matching.slice(0, MOST_OPTIONS);
   const chosen = others.find((tag) => `=${tag}` === choice);
   const options = [
     { value: "", label: t.scalars.chooseTag },
@@ -23,6 +30,9 @@ export function TagPicker({ tags, removable, onChange }: Props) {
   ];
   return (
     <div class="scalar-tags">
+      {(allTags.value.length > MOST_OPTIONS || text.value !== "") && (
+        <FilterBox label={t.scalars.narrowTags} text={text} valid={filter.valid} />
+      )}
       <Select
         label={t.scalars.chooseTag}
         hideLabel
@@ -30,6 +40,9 @@ export function TagPicker({ tags, removable, onChange }: Props) {
         options={options}
         onChange={setChoice}
       />
+      {matching.length > others.length && (
+        <span class="muted">{t.scalars.more(matching.length - others.length)}</span>
+      )}
       <IconButton
         icon="add"
         label={t.scalars.addTag}

@@ -21,9 +21,8 @@ function splitLines(curve: Curve, axis: Axis): Map<number, Line> {
     const x = xOf(curve, axis, step, wallTime);
     if (!Number.isFinite(x)) return;
     const attempt = curve.lines[i] ?? 0;
-    const line = lines.get(attempt) ?? [];
-    lines.set(attempt, line);
-    line.push({
+    if (!lines.has(attempt)) lines.set(attempt, []);
+    lines.get(attempt)?.push({
       x,
       step,
       wallTime,
@@ -33,6 +32,17 @@ function splitLines(curve: Curve, axis: Axis): Map<number, Line> {
     });
   });
   for (const line of lines.values()) line.sort((a, b) => a.x - b.x);
+  return lines;
+}
+
+const split = new WeakMap<Curve, { axis: Axis; lines: Map<number, Line> }>();
+
+/** When one run of many has news, the lines of the others are not made again. */
+function linesOfCurve(curve: Curve, axis: Axis): Map<number, Line> {
+  const known = split.get(curve);
+  if (known?.axis === axis) return known.lines;
+  const lines = splitLines(curve, axis);
+  split.set(curve, { axis, lines });
   return lines;
 }
 
@@ -46,7 +56,7 @@ export function toTraces(loaded: Loaded[], tags: readonly string[], runCount: nu
       const x = xOf(curve, axis, step, toNumber(wall_time));
       rules.push({ x, color, label: t.scalars.restart });
     }
-    const lines = splitLines(curve, axis);
+    const lines = linesOfCurve(curve, axis);
     return {
       key,
       label: tags.length === 1 ? run.name : byTag ? tag : `${run.name} · ${tag}`,

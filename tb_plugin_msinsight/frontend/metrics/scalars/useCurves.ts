@@ -2,7 +2,8 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { OfflineError } from "../../api/client";
 import type { RunInfo } from "../../api/runs";
-import { type Curve, type CurveQuery, getCurve } from "../../api/scalars";
+import { type Curve, type CurveQuery, getCurves } from "../../api/scalars";
+import { groupBy } from "../../lib/group";
 import { reconnections } from "../../state/server";
 
 /** Of a browser's six connections to a server, some must stay free for the rest of the page. */
@@ -10,15 +11,23 @@ const CONCURRENCY = 4;
 /** Waits out a dragged slider or a held key. */
 const SETTLE_MS = 60;
 /** While curves arrive, draws this often; less often for many, whose drawing delays the rest. */
-const redrawMs = (curves: number) => 400 + 10 * curves;
+const redrawMs = (curves: number) => 400 + 3 * curves;
+/** Few enough that a reply is parsed within a frame. */
+const BATCH_RUNS = 25;
+/** Proxies refuse an address of over 8 kB. */
+const BATCH_LETTERS = 4000;
 
-export interface Source {
+export interface Named {
   key: string;
-  run: RunInfo;
+  run: Pick<RunInfo, "name">;
   tag: string;
 }
 
-export interface Loaded extends Source {
+export interface Source extends Named {
+  run: RunInfo;
+}
+
+export interface Loaded extends Named {
   curve: Curve;
 }
 
@@ -44,37 +53,62 @@ async function inTurn(task: () => Promise<void>): Promise<void> {
   }
 }
 
+interface Batch {
+  tag: string;
+  members: Source[];
+  letters: number;
+}
+
+function inBatches(sources: readonly Source[]): Batch[] {
+  const batches: Batch[] = [];
+  for (const source of [...groupBy(sources, ({ tag }) => tag).values()].flat()) {
+    const letters = String(new URLSearchParams({ run: source.run.name })).length;
+    const last = batches.at(-1);
+    const fits = last && last.members.length < BATCH_RUNS && last.letters + letters < BATCH_LETTERS;
+    if (fits && last.tag === source.tag) {
+      last.members.push(source);
+      last.letters += letters;
+    } else batches.push({ tag: source.tag, members: [source], letters });
+  }
+  return batches;
+}
+
 export function useCurves(sources: readonly Source[], query: CurveQuery, active: boolean) {
   const entries = useRef(new Map<string, Entry>()).current;
   const [revision, setRevision] = useState(0);
   const asked = `${reconnections.value} ${JSON.stringify(query)}`;
   const stampOf = (source: Source) => `${source.run.version} ${asked}`;
-  const stale = sources.filter((source) => entries.get(source.key)?.stamp !== stampOf(source));
+  const isStale = (source: Source) => entries.get(source.key)?.stamp !== stampOf(source);
 
   // A newer version does not abort the request for an older one, or a slow server would never
   // get to answer for a run that is being written.
   const round = useRef<AbortController>();
   useEffect(() => () => round.current?.abort(), [asked, active]);
   useEffect(() => {
+    // Not as of the render: the last replies may have come since.
+    const stale = sources.filter(isStale);
     if (!active || stale.length === 0 || round.current?.signal.aborted === false) return;
     const controller = new AbortController();
     const { signal } = controller;
     round.current = controller;
     const redraws = setInterval(() => setRevision((n) => n + 1), redrawMs(sources.length));
-    const load = async (source: Source) => {
-      const entry: Entry = { curve: entries.get(source.key)?.curve, stamp: stampOf(source) };
-      try {
-        entry.curve = await getCurve(source.run.name, source.tag, query, signal);
-      } catch (error) {
-        if (!(error instanceof OfflineError && entry.curve)) entry.error = (error as Error).message;
-      }
-      if (!signal.aborted) entries.set(source.key, entry);
+    const load = async ({ tag, members }: Batch) => {
+      const names = members.map(({ run }) => run.name);
+      const reply = await getCurves(names, tag, query, signal).catch((error: Error) => error);
+      if (signal.aborted) return;
+      members.forEach((source, index) => {
+        const entry: Entry = { curve: entries.get(source.key)?.curve, stamp: stampOf(source) };
+        if (!(reply instanceof Error)) entry.curve = reply[index] ?? undefined;
+        else if (!(reply instanceof OfflineError && entry.curve)) entry.error = reply.message;
+        entries.set(source.key, entry);
+      });
     };
-    // Each worker queues anew for every curve, so a chart of 200 runs holds up no other.
+    const batches = inBatches(stale);
+    // Each worker queues anew for every batch, so a chart of 200 runs holds up no other.
     const work = async () => {
-      for (let next = stale.shift(); next && !signal.aborted; next = stale.shift()) {
-        const source = next;
-        await inTurn(() => load(source));
+      for (let next = batches.shift(); next && !signal.aborted; next = batches.shift()) {
+        const batch = next;
+        await inTurn(() => load(batch));
       }
     };
     const start = async () => {
@@ -95,5 +129,5 @@ export function useCurves(sources: readonly Source[], query: CurveQuery, active:
     });
   }, [sources, revision]);
   const error = sources.map((source) => entries.get(source.key)?.error).find(Boolean);
-  return { loaded, error, loading: stale.length > 0 };
+  return { loaded, error, loading: sources.some(isStale) };
 }

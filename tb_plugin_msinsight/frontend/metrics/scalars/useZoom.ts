@@ -25,9 +25,12 @@ function rounded([low, high]: Range, along: Axis): Range {
   return [from / perUnit, Math.max(from + least, Math.round(high * perUnit)) / perUnit];
 }
 
+export const zoomKey = (along: Axis, id: string) =>
+  linkZoom.value ? `zoom.${along}` : `zoom.${along}.${id}`;
+
 /** The zoom of the chart `id`. Each horizontal axis has its own, and the URL holds them. */
 export function useZoom(id: string): ZoomControls & Zoom & { canUndo: boolean } {
-  const xKey = linkZoom.value ? `zoom.${axis.value}` : `zoom.${axis.value}.${id}`;
+  const xKey = zoomKey(axis.value, id);
   const x = urlSignal(xKey, undefined, rangeCodec(X_LIMIT));
   const y = urlSignal(`zoom.y.${id}`, undefined, rangeCodec(Number.MAX_VALUE));
   const history = useRef({ xKey, zooms: [] as Zoom[] });

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { getTensor, type SliceAddress } from "../../api/tensors";
 import { formatInteger } from "../../lib/format";
 import { enumCodec, numberCodec, stringCodec, urlSignal } from "../../state/url";
@@ -8,6 +8,7 @@ import { useShownRequest } from "../media/OnScreen";
 import { type CardProps, MediaCard, ReplacedBadge, Waiting } from "../media/panels";
 import { atLastStep, type RecordRef, useTimeline } from "../media/timeline";
 import { bracket, type ShownTensor } from "./indices";
+import { SliceBox } from "./SliceBox";
 import { StatisticsPanel } from "./StatisticsPanel";
 import { TensorHeatMap } from "./TensorHeatMap";
 import { TensorTable } from "./TensorTable";
@@ -118,7 +119,8 @@ function TensorView({ run, tag, record }: { run: string; tag: string; record: Re
           {tensor.shape.length > 0 && (
             <SliceBox
               value={slice.value}
-              tensor={tensor}
+              shown={tensor.slice.text}
+              invalid={tensor.slice_error !== null}
               onChange={(text) => {
                 slice.value = text;
                 cell.value = 0;
@@ -153,23 +155,5 @@ function TensorView({ run, tag, record }: { run: string; tag: string; record: Re
       </div>
       <StatisticsPanel tensor={tensor} onPick={showInTable} />
     </div>
-  );
-}
-
-function SliceBox(props: { value: string; tensor: ShownTensor; onChange(text: string): void }) {
-  const [draft, setDraft] = useState(props.value);
-  useEffect(() => setDraft(props.value), [props.value]);
-  return (
-    <input
-      class="tensor-slice"
-      aria-label={t.media.tensors.slice}
-      title={t.media.tensors.sliceHint}
-      aria-invalid={props.tensor.slice_error !== null}
-      placeholder={props.tensor.slice.text}
-      spellcheck={false}
-      value={draft}
-      onInput={(event) => setDraft(event.currentTarget.value)}
-      onChange={(event) => props.onChange(event.currentTarget.value.trim())}
-    />
   );
 }

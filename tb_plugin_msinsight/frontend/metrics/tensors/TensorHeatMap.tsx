@@ -1,16 +1,17 @@
 import { useRef } from "preact/hooks";
 import { getHeatGrid } from "../../api/tensors";
 import { useSize } from "../../hooks";
+import { clamp } from "../../lib/clamp";
 import { t } from "../../strings";
-import { type Cell, HeatMap, scaleFor } from "../../widgets/heatmap";
+import { HeatMap, scaleFor } from "../../widgets/heatmap";
 import { useShownRequest } from "../media/OnScreen";
 import { Waiting } from "../media/panels";
-import { bracket, indexOf, type ShownTensor } from "./indices";
+import { blockName, positionOf, type ShownTensor } from "./indices";
 
 const LEGEND_HEIGHT = 40;
 
 /** No cell may be smaller than a pixel, or it could vanish. Rounded, so that resizing is cheap. */
-const cellsIn = (pixels: number) => Math.min(384, Math.max(32, Math.floor(pixels / 32) * 32));
+export const cellsIn = (pixels: number) => clamp(Math.floor(pixels / 32) * 32, 32, 384);
 
 export function TensorHeatMap(props: { tensor: ShownTensor; onPick(position: number): void }) {
   const ref = useRef<HTMLDivElement>(null);
@@ -25,16 +26,7 @@ export function TensorHeatMap(props: { tensor: ShownTensor; onPick(position: num
   );
 
   const { slice } = data?.tensor ?? props.tensor;
-  const { count, finite } = slice.statistics;
-  const columns = slice.shape.at(-1) ?? 1;
-  const positionOf = ({ row, column }: Cell) =>
-    Math.min(row, count / columns - 1) * columns + Math.min(column, columns - 1);
-  const nameBlock = (...corners: Cell[]) => {
-    const [first = "", last = ""] = corners.map((cell) =>
-      bracket(indexOf(slice, positionOf(cell))),
-    );
-    return first === last ? first : t.media.range(first, last);
-  };
+  const { finite } = slice.statistics;
   return (
     <div ref={ref} class="tensor-heat-map">
       {data && !error ? (
@@ -42,8 +34,8 @@ export function TensorHeatMap(props: { tensor: ShownTensor; onPick(position: num
           grid={data.grid}
           scale={finite && scaleFor(finite.min, finite.max)}
           label={t.media.tensors.heatMap}
-          nameBlock={nameBlock}
-          onPick={(cell) => props.onPick(positionOf(cell))}
+          nameBlock={(...corners) => blockName(slice, corners)}
+          onPick={(cell) => props.onPick(positionOf(slice, cell))}
         />
       ) : (
         <Waiting error={error} />

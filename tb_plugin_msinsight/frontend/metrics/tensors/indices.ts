@@ -1,5 +1,7 @@
 /** From places in a slice back to indices of its tensor. A position counts in row-major order. */
 import type { Slice, SliceAddress, TensorInfo } from "../../api/tensors";
+import { t } from "../../strings";
+import type { Cell } from "../../widgets/heatmap";
 
 /** A tensor's description, with the address at which its values are. */
 export interface ShownTensor extends TensorInfo {
@@ -8,7 +10,7 @@ export interface ShownTensor extends TensorInfo {
 
 export const bracket = (parts: readonly (number | string)[]) => `[${parts.join(", ")}]`;
 
-export function indexOf({ axes }: Slice, position: number): number[] {
+export function indexOf({ axes }: Pick<Slice, "axes">, position: number): number[] {
   let rest = position;
   return axes
     .toReversed()
@@ -18,6 +20,22 @@ export function indexOf({ axes }: Slice, position: number): number[] {
       return start + offset * step;
     })
     .reverse();
+}
+
+type Mapped = Pick<Slice, "axes" | "shape" | "statistics">;
+
+/** Of a cell in the slice's heat map, which may overhang the last row and column. */
+export function positionOf(slice: Mapped, { row, column }: Cell): number {
+  const columns = slice.shape.at(-1) ?? 1;
+  const lastRow = slice.statistics.count / columns - 1;
+  return Math.min(row, lastRow) * columns + Math.min(column, columns - 1);
+}
+
+export function blockName(slice: Mapped, corners: Cell[]): string {
+  const [first = "", last = ""] = corners.map((cell) =>
+    bracket(indexOf(slice, positionOf(slice, cell))),
+  );
+  return first === last ? first : t.media.range(first, last);
 }
 
 /** The indices along the axes that the slice keeps. */

@@ -1,5 +1,6 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { clamp } from "../../lib/clamp";
 
 /** Browsers cannot scroll much further than this; a longer table moves several cells a pixel. */
 const LONGEST_TRAVEL = 8_000_000;
@@ -21,7 +22,7 @@ export function useScrollAxis(scroller: RefObject<HTMLElement>, options: Options
   const last = Math.max(0, count - fitting);
   const travel = Math.min(last * cellSize, LONGEST_TRAVEL);
   const [place, setPlace] = useState(0);
-  const held = (at: number) => Math.max(0, Math.min(last, at));
+  const held = (at: number) => clamp(at, 0, last);
   const first = Math.round(held(place));
   /** Where the scroll bar was last seen or put, to tell the user's scrolling from our own. */
   const known = useRef({ pixel: 0, first: 0 });

@@ -13,7 +13,14 @@ export const graph = {
   graph: "Graph",
   panel: "Panel",
   colorBy: "Colour by",
-  colorings: { type: "Type", dtype: "Data type", parameters: "Parameters", flops: "FLOPs" },
+  colorings: {
+    type: "Type",
+    dtype: "Data type",
+    parameters: "Parameters",
+    flops: "FLOPs",
+    time: "Time per step",
+    divergence: "Divergence",
+  },
   asStored: "As stored",
   /** For the groups whose label is a phase or a role. */
   groups: {

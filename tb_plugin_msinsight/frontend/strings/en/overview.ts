@@ -9,6 +9,9 @@ const holdings: Record<string, (tags: number) => string> = {
   graphs: () => "graph",
   hparams: () => "hparams",
   landscapes: () => "loss landscape",
+  profiles: () => "step timing",
+  dumps: () => "dump",
+  packs: () => "set-up",
 };
 
 export const overview = {
@@ -21,6 +24,7 @@ export const overview = {
   holds: "Holds",
   holding: (kind: string, tags: number) => holdings[kind]?.(tags) ?? kind,
   lastStep: "Last step",
+  created: "Created",
   lastUpdate: "Last update",
   loss: "Loss",
   nothing: "–",

@@ -1,4 +1,4 @@
-const count = (n: number) => n.toLocaleString("en");
+import { count } from "./count";
 
 export const scalars = {
   smoothing: "Smoothing",
@@ -11,6 +11,9 @@ export const scalars = {
   keys: "Arrow keys move the cursor, and pan with Shift. Plus and minus zoom, Backspace undoes a zoom, 0 resets.",
   chart: (title: string) => `Chart of ${title}`,
   loading: "Loading…",
+  undrawn: (lines: number) => `${count(lines, "line")} not drawn`,
+  undrawnHint: "A chart draws its first 1,000 lines. Select fewer runs to see the others.",
+  narrowTags: "Narrow the tags (regex)",
   linesToCome: (n: number) => `loading ${count(n)} more…`,
   noRuns: "None of the selected runs has these tags.",
   undoZoom: "Undo zoom",

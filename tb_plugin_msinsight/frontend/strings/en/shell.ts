@@ -35,6 +35,8 @@ export const shell = {
   runKeys: "Space selects a run, Enter shows only it, C gives it another colour.",
   limited: (limit: number) =>
     `The ${limit} most recently updated runs are selected. Filter, or choose All, to see others.`,
+  notRead: "not read yet",
+  readingSelected: "The selected runs are being read.",
   noMatchingRuns: "No run matches the filter.",
   noSelectedRuns: "No run is selected.",
 
@@ -66,5 +68,6 @@ export const shell = {
   minusInfinity: "-Inf",
   justNow: "just now",
   byteUnits: ["B", "kB", "MB", "GB", "TB"],
+  memoryUnits: ["B", "KiB", "MiB", "GiB", "TiB"],
   timeUnits: { day: "d", hour: "h", minute: "m", second: "s" },
 };

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type HeatGrid, MARK } from "../../api/tensors";
 import { type Size, useSize } from "../../hooks";
+import { clamp } from "../../lib/clamp";
 import { formatInteger, formatNumber } from "../../lib/format";
 import { dark } from "../../state/theme";
 import { t } from "../../strings";
@@ -135,7 +136,7 @@ function fit({ rows, columns }: HeatGrid, room: Size): Size {
 }
 
 function inside({ row, column }: Cell, grid: HeatGrid): Cell {
-  const held = (at: number, count: number) => Math.max(0, Math.min(count - 1, at));
+  const held = (at: number, count: number) => clamp(at, 0, count - 1);
   return { row: held(row, grid.rows), column: held(column, grid.columns) };
 }
 

@@ -1,5 +1,7 @@
 /** From values to pixels. No DOM. */
+
 import { type HeatGrid, MARK } from "../../api/tensors";
+import { clamp } from "../../lib/clamp";
 
 export type Rgb = readonly [number, number, number];
 
@@ -73,7 +75,7 @@ export function paint(grid: HeatGrid, scale: ColorScale, dark: boolean) {
     const marks = grid.marks?.[cell] ?? 0;
     const color = marks
       ? MARK_COLORS.find(([flag]) => marks & flag)?.[1]
-      : ramp[Math.round(254 * Math.min(1, Math.max(0, share)))];
+      : ramp[Math.round(254 * clamp(share, 0, 1))];
     pixels.set(color ?? [], cell * 4);
   });
   return pixels;

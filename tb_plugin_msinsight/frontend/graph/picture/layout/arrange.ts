@@ -1,5 +1,6 @@
 /** Lays out one scope: each connected part from top to bottom, and the parts on shelves. */
-import { clamp, largest, type Point, type Size } from "../geometry";
+import { clamp } from "../../../lib/clamp";
+import { largest, type Point, type Size } from "../geometry";
 import { placeWithDagre } from "./dagre";
 import { assignRows, placeInRows, span } from "./layered";
 import { type Arc, type Arrangement, COLUMN_GAP, type Job, type Vertex } from "./types";

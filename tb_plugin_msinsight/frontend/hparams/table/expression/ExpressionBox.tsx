@@ -1,8 +1,8 @@
 import { computed } from "@preact/signals";
-import { useId, useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { stringCodec, urlSignal } from "../../../state/url";
 import { t } from "../../../strings";
-import { Icon } from "../../../widgets";
+import { SearchBox } from "../../../widgets";
 import { rowTest } from "../../selection";
 import { showMetrics } from "../ColumnChooser";
 import { lookUp } from "./names";
@@ -27,33 +27,28 @@ const applyExpression = () =>
 
 export function ExpressionBox() {
   const s = t.sweepTable.expression;
-  const hint = useId();
   useLayoutEffect(applyExpression, []);
   const { error } = compiled.value;
   const metric = error?.metric;
+  const hint = (
+    <>
+      {error?.message}
+      {metric !== undefined && (
+        <button type="button" class="text-button" onClick={() => showMetrics([metric], true)}>
+          {s.show}
+        </button>
+      )}
+    </>
+  );
   return (
-    <div class="filter-box sweep-expression">
-      <Icon name="filter" />
-      <input
-        type="search"
-        aria-label={s.label}
-        aria-invalid={!!error}
-        aria-describedby={hint}
-        placeholder={s.example}
-        spellcheck={false}
-        value={source.value}
-        onInput={(event) => {
-          source.value = event.currentTarget.value;
-        }}
-      />
-      <div id={hint} class="filter-hint" aria-live="polite">
-        {error?.message}
-        {metric !== undefined && (
-          <button type="button" class="text-button" onClick={() => showMetrics([metric], true)}>
-            {s.show}
-          </button>
-        )}
-      </div>
-    </div>
+    <SearchBox
+      class="sweep-expression"
+      icon="filter"
+      label={s.label}
+      text={source}
+      placeholder={s.example}
+      aria-invalid={!!error}
+      hint={hint}
+    />
   );
 }

@@ -1,12 +1,14 @@
-import type uPlot from "uplot";
+import uPlot from "uplot";
 import { formatDuration, formatInteger, formatNumber, formatTime } from "../../../lib/format";
 import { t } from "../../../strings";
 import { Tooltip } from "../../../widgets";
 import { cursor, type Reading, readingsAt } from "./cursor";
+import { flagsAt } from "./flags";
 import { TraceName } from "./Legend";
 import { placeOf, type Scene, within } from "./model";
 
 const TOOLTIP_ROWS = 12;
+const TOOLTIP_FLAGS = 3;
 /** The tooltip sits below a chart, so as not to hide it, unless the chart is this tall. */
 const TALL = 450;
 
@@ -14,19 +16,26 @@ const TALL = 450;
 export function CursorLayer({ plot, scene, id }: { plot: uPlot; scene: Scene; id: string }) {
   const at = cursor.value;
   if (!at || !within(at.x, scene.x)) return null;
-  const { offsetLeft, offsetTop, clientWidth: width, clientHeight: height } = plot.over;
+  // Measuring elements here would lay the page out once more for each chart that shows the cursor.
+  const css = (pixels: number) => pixels / uPlot.pxRatio;
+  const [width, height] = [css(plot.bbox.width), css(plot.bbox.height)];
   const left = (x: number) => ((x - scene.x[0]) / (scene.x[1] - scene.x[0])) * width;
   const unit = ({ point }: Reading) => placeOf(point.smoothed, scene.y);
   const pointer = at.owner === id ? at.pointer : undefined;
   const distance = (reading: Reading) =>
     Math.abs(left(reading.point.x) - left(at.x)) +
     Math.abs(unit(reading) - (pointer?.unit ?? 1)) * height;
-  const readings = readingsAt(scene, at.x).sort((a, b) => distance(a) - distance(b));
+  const readings = readingsAt(scene, at.x)
+    .map((reading) => ({ ...reading, away: distance(reading) }))
+    .sort((a, b) => a.away - b.away);
   const shown = readings.slice(0, TOOLTIP_ROWS);
-  const box = at.owner === id ? plot.over.getBoundingClientRect() : undefined;
+  const box = at.owner === id ? (pointer?.area ?? plot.over.getBoundingClientRect()) : undefined;
   return (
     <>
-      <div class="chart-cursor" style={{ left: offsetLeft, top: offsetTop, width, height }}>
+      <div
+        class="chart-cursor"
+        style={{ left: css(plot.bbox.left), top: css(plot.bbox.top), width, height }}
+      >
         <div class="chart-cursor-line" style={{ left: left(at.x) }} />
         {shown
           .filter(({ point }) => within(point.x, scene.x) && Number.isFinite(point.value))
@@ -51,6 +60,14 @@ export function CursorLayer({ plot, scene, id }: { plot: uPlot; scene: Scene; id
           {readings.length > shown.length && (
             <div class="muted">{t.scalars.more(readings.length - shown.length)}</div>
           )}
+          {flagsAt(scene, at.x, width)
+            .slice(0, TOOLTIP_FLAGS)
+            .map(({ severity, message, trace }, index) => (
+              <p key={index} class={`chart-flag finding-${severity}`}>
+                {scene.traces.length > 1 && <bdi class="muted">{trace.label}: </bdi>}
+                {message}
+              </p>
+            ))}
         </Tooltip>
       )}
     </>

@@ -1,6 +1,7 @@
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type uPlot from "uplot";
 import { useSize } from "../../../hooks";
+import { clamp } from "../../../lib/clamp";
 import { dark } from "../../../state/theme";
 import { t } from "../../../strings";
 import { CursorLayer, SpokenCursor } from "./CursorLayer";
@@ -33,10 +34,10 @@ export function LineChart({ title, scene, zoom, visible }: Props) {
   const onPointerMove = ({ clientX, clientY, buttons }: PointerEvent) => {
     const area = plot?.over.getBoundingClientRect();
     if (!area || buttons) return release();
-    const share = Math.min(1, Math.max(0, (clientX - area.left) / area.width));
+    const share = clamp((clientX - area.left) / area.width, 0, 1);
     const unit = (area.bottom - clientY) / area.height;
     const x = snap(scene, scene.x[0] + share * (scene.x[1] - scene.x[0]), unit, area);
-    cursor.value = { x, owner: id, pointer: { clientX, clientY, unit } };
+    cursor.value = { x, owner: id, pointer: { clientX, clientY, unit, area } };
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Escape") release();
@@ -72,6 +73,7 @@ export function LineChart({ title, scene, zoom, visible }: Props) {
 function usePlot(host: { current: HTMLElement | null }, visible: boolean, source: PlotSource) {
   const latest = useRef(source);
   latest.current = source;
+  const drawn = useRef(source);
   const [plot, setPlot] = useState<uPlot>();
   const size = useSize(host);
   const wanted = visible && size.width > 0 && size.height > 0;
@@ -81,9 +83,17 @@ function usePlot(host: { current: HTMLElement | null }, visible: boolean, source
     const made =
       wanted && host.current ? createPlot(host.current, () => latest.current) : undefined;
     setPlot(made);
+    drawn.current = latest.current;
     return () => made?.destroy();
   }, [wanted, scene.axis, dark.value]);
-  useLayoutEffect(() => plot?.setSize(size), [plot, size]);
-  useLayoutEffect(() => plot && showScene(plot, scene), [plot, scene, highlight]);
+  // A new plot draws itself, and must not be drawn twice more.
+  useLayoutEffect(() => {
+    if (plot && (plot.width !== size.width || plot.height !== size.height)) plot.setSize(size);
+  }, [plot, size]);
+  useLayoutEffect(() => {
+    if (!plot || (scene === drawn.current.scene && highlight === drawn.current.highlight)) return;
+    drawn.current = source;
+    showScene(plot, scene);
+  }, [plot, scene, highlight]);
   return plot;
 }

@@ -17,7 +17,7 @@ export interface Cursor {
   /** The chart that shows the tooltip. */
   owner: string;
   /** Absent while the keyboard moves the cursor. `unit` is the height in the chart, 0 to 1. */
-  pointer?: { clientX: number; clientY: number; unit: number };
+  pointer?: { clientX: number; clientY: number; unit: number; area: DOMRect };
 }
 
 export const cursor = signal<Cursor | null>(null);

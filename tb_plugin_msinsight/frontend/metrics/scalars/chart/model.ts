@@ -1,5 +1,8 @@
 /** What a line chart draws. It knows nothing of runs, requests or the URL. */
+
+import type { Severity } from "../../../api/findings";
 import type { Axis } from "../../../api/scalars";
+import { clamp } from "../../../lib/clamp";
 
 export type Range = readonly [low: number, high: number];
 
@@ -38,6 +41,22 @@ export interface Rule {
   label: string;
 }
 
+/** A finding, at a place or along a stretch. */
+export interface Flag {
+  x: Range;
+  severity: Severity;
+  message: string;
+  trace: Trace;
+}
+
+/** A threshold. What lies on its `side` is drawn in red. */
+export interface Limit {
+  value: number;
+  side: "above" | "below";
+  /** The keys of the traces that it holds for. */
+  traces: readonly string[];
+}
+
 export interface YScale {
   /** 0 at the lower edge and 1 at the upper; -Infinity for what a log scale has no place for. */
   toUnit(value: number): number;
@@ -49,6 +68,9 @@ export interface YScale {
 export interface Scene {
   traces: readonly Trace[];
   rules: readonly Rule[];
+  /** The gravest first. */
+  flags?: readonly Flag[];
+  limits?: readonly Limit[];
   axis: Axis;
   x: Range;
   y: YScale;
@@ -77,10 +99,11 @@ export function firstFrom(line: Line, x: number): number {
   return low;
 }
 
-export function pointsIn(line: Line, range: Range): Line {
+/** With `beyond` more at either end. */
+export function pointsIn(line: Line, range: Range, beyond = 0): Line {
   let end = firstFrom(line, range[1]);
   while (line[end]?.x === range[1]) end++;
-  return line.slice(firstFrom(line, range[0]), end);
+  return line.slice(Math.max(0, firstFrom(line, range[0]) - beyond), end + beyond);
 }
 
 /** Of several points at the nearest `x`, a non-finite one, or else the last. */
@@ -94,5 +117,5 @@ export function nearestPoint(line: Line, x: number): Point | undefined {
 
 /** Where a value is drawn, from 0 to 1: what has no place on the scale sits at an edge. */
 export function placeOf(value: number, y: YScale): number {
-  return Number.isNaN(value) ? 1 : Math.min(1, Math.max(0, y.toUnit(value)));
+  return Number.isNaN(value) ? 1 : clamp(y.toUnit(value), 0, 1);
 }

@@ -2,9 +2,20 @@
  * Draws a scene's lines and marks. uPlot's own series would not do: each line has its own x
  * values, and a canvas loses a path that runs to 1e30.
  */
+import { clamp } from "../../../lib/clamp";
 import { formatNumber } from "../../../lib/format";
 import { themeColor } from "../../../state/theme";
-import { type Line, linesOf, placeOf, pointsIn, type Scene, type Trace, within } from "./model";
+import { paintFlags } from "./flags";
+import {
+  type Limit,
+  type Line,
+  linesOf,
+  placeOf,
+  pointsIn,
+  type Scene,
+  type Trace,
+  within,
+} from "./model";
 
 /** The plotting area in CSS pixels, with the context's origin at its upper left corner. */
 export interface Area {
@@ -24,16 +35,20 @@ const DOT_SPACING = 7;
 const MARK = 4;
 /** More traces than this are drawn thin and without dots. */
 const CROWD = 30;
+/** Behind more smoothed lines than this, raw ones would be too faint to see and slow to draw. */
+const THRONG = 100;
 
 export function paintScene(area: Area, scene: Scene, highlight: string | undefined): void {
   const painter = new Painter(area, scene);
   const strength = (trace: Trace) =>
     highlight === undefined || highlight === trace.key ? 1 : 0.15;
   const traces = scene.traces.toSorted((a, b) => strength(a) - strength(b));
+  paintFlags(area, scene);
   painter.clipped(() => {
-    for (const trace of traces) painter.background(trace, strength(trace));
+    for (const trace of traces) painter.background(trace, strength(trace), highlight);
     for (const trace of traces) painter.foreground(trace, strength(trace));
   });
+  for (const limit of scene.limits ?? []) painter.limit(limit, strength);
   for (const trace of traces) painter.marks(trace, strength(trace));
   painter.rules();
 }
@@ -56,26 +71,23 @@ class Painter {
     this.context.textBaseline = "middle";
   }
 
-  clipped(draw: () => void): void {
-    const { context, width, height } = this.area;
+  clipped(draw: () => void, top = 0, bottom = this.area.height): void {
+    const { context, width } = this.area;
     context.save();
     context.beginPath();
-    context.rect(-3, 0, width + 6, height);
+    context.rect(-3, top, width + 6, bottom - top);
     context.clip();
     draw();
     context.restore();
   }
 
-  background(trace: Trace, strength: number): void {
+  background(trace: Trace, strength: number, highlight: string | undefined): void {
     this.pen(trace.color, REPLACED * strength, this.lineWidth, REPLACED_DASH);
     for (const line of trace.replaced) this.stroke(line, "value", this.isSparse(trace, line));
-    if (!this.scene.smoothed) return;
+    const rivals = trace.key === highlight ? 1 : this.scene.traces.length;
+    if (!this.scene.smoothed || rivals > THRONG) return;
     // Many faint lines on top of each other would add up to a solid block.
-    this.pen(
-      trace.color,
-      FAINT * strength * Math.min(1, 20 / this.scene.traces.length),
-      Math.min(1, this.lineWidth),
-    );
+    this.pen(trace.color, FAINT * strength * Math.min(1, 20 / rivals), Math.min(1, this.lineWidth));
     this.stroke(trace.line, "value", this.isSparse(trace, trace.line));
   }
 
@@ -119,6 +131,32 @@ class Painter {
     }
   }
 
+  /** Draws the lines again, in red, where they lie beyond it. */
+  limit({ value, side, traces }: Limit, strength: (trace: Trace) => number): void {
+    const { context, width, height } = this.area;
+    const color = themeColor("--error");
+    const unit = this.scene.y.toUnit(value);
+    const level = (1 - placeOf(value, this.scene.y)) * height;
+    const redraw = () => {
+      const limited = new Set(traces);
+      for (const trace of this.scene.traces.filter(({ key }) => limited.has(key))) {
+        this.pen(color, strength(trace), this.lineWidth, trace.dash);
+        this.stroke(trace.line, "value", this.isSparse(trace, trace.line));
+      }
+    };
+    this.clipped(redraw, side === "above" ? 0 : level, side === "above" ? level : height);
+    const offScale = unit > 1 ? " ↑" : unit < 0 ? " ↓" : "";
+    if (!offScale) {
+      this.pen(color, 0.8, 1, [6, 4]);
+      context.beginPath();
+      context.moveTo(0, level);
+      context.lineTo(width, level);
+      context.stroke();
+    }
+    const text = `${side === "above" ? ">" : "<"} ${formatNumber(value)}${offScale}`;
+    this.label(text, width - 20, [level - 7]);
+  }
+
   /** A canvas draws hairlines many times faster than wider ones. */
   private get lineWidth(): number {
     return this.scene.traces.length > CROWD ? 1 / devicePixelRatio : 1.5;
@@ -157,14 +195,14 @@ class Painter {
       if (start && reach < 2) dot(...start, 3);
       start = undefined;
     };
-    for (const point of line) {
+    for (const point of pointsIn(line, this.scene.x, 1)) {
       const unit = this.scene.y.toUnit(point[field]);
       if (!Number.isFinite(point[field]) || unit === -Infinity) {
         endStretch();
         continue;
       }
       const left = this.left(point.x);
-      const top = (1 - Math.max(-OVERSHOOT, Math.min(OVERSHOOT, unit))) * this.area.height;
+      const top = (1 - clamp(unit, -OVERSHOOT, OVERSHOOT)) * this.area.height;
       if (start) path.lineTo(left, top);
       else path.moveTo(left, top);
       reach = start ? Math.max(reach, left - start[0], Math.abs(top - start[1])) : 0;
@@ -196,7 +234,7 @@ class Painter {
   private label(text: string, centre: number, rows: number[]): void {
     const { context } = this;
     const { width } = context.measureText(text);
-    const left = Math.max(0, Math.min(this.area.width + 8 - width, centre - width / 2));
+    const left = clamp(centre - width / 2, 0, this.area.width + 8 - width);
     const isFree = (row: number) =>
       !this.labelled.get(row)?.some(([from, to]) => left < to + 4 && left + width > from - 4);
     const row = rows.find(isFree);

@@ -1,5 +1,7 @@
 /** uPlot lays out the axes and follows a drag. Its y runs from 0 to 1; the scene maps values. */
+
 import uPlot from "uplot";
+import { clamp } from "../../../lib/clamp";
 import "uplot/dist/uPlot.min.css";
 import { formatDuration, formatInteger, formatNumber, formatTime } from "../../../lib/format";
 import { themeColor } from "../../../state/theme";
@@ -38,7 +40,7 @@ export function createPlot(parent: HTMLElement, source: () => PlotSource): uPlot
     gap: 3,
   };
   const yTicks = (plot: uPlot) =>
-    source().scene.y.ticks(Math.max(3, Math.min(12, Math.round(plot.height / 45))));
+    source().scene.y.ticks(clamp(Math.round(plot.height / 45), 3, 12));
   const options: uPlot.Options = {
     width: parent.clientWidth,
     height: parent.clientHeight,

@@ -1,4 +1,5 @@
 /** Which part of the plane a chart shows. */
+import { clamp } from "../../../lib/clamp";
 import { type Line, linesOf, pointsIn, type Range, type Trace, type YScale } from "./model";
 
 /** A trace has outliers if it exceeds this many times its usual size. */
@@ -49,18 +50,24 @@ export function fitY(traces: readonly Trace[], x: Range, log: boolean): YFit {
   const [all, usual] = [new Extent(), new Extent()];
   let worstOutlier: number | undefined;
   let notPositive = false;
+  const add = (value: number, limit: number) => {
+    if (!Number.isFinite(value)) return;
+    if (log && value <= 0) {
+      notPositive = true;
+      return;
+    }
+    all.add(value);
+    if (Math.abs(value) <= limit) usual.add(value);
+    else if (Math.abs(value) > Math.abs(worstOutlier ?? 0)) worstOutlier = value;
+  };
   for (const trace of traces) {
     const lines = linesOf(trace).map((line) => visiblePart(line, x));
     const limit = log ? Infinity : outlierLimit(lines.find((line) => line.length > 0) ?? []);
-    for (const value of lines.flat().flatMap((point) => [point.value, point.smoothed])) {
-      if (!Number.isFinite(value)) continue;
-      if (log && value <= 0) {
-        notPositive = true;
-        continue;
+    for (const line of lines) {
+      for (const point of line) {
+        add(point.value, limit);
+        add(point.smoothed, limit);
       }
-      all.add(value);
-      if (Math.abs(value) <= limit) usual.add(value);
-      else if (Math.abs(value) > Math.abs(worstOutlier ?? 0)) worstOutlier = value;
     }
   }
   return { all: all.range, withoutOutliers: usual.range, worstOutlier, notPositive };
@@ -70,8 +77,8 @@ export function fitY(traces: readonly Trace[], x: Range, log: boolean): YFit {
 function visiblePart(line: Line, x: Range): Line {
   const inside = pointsIn(line, x);
   if (inside.length > 0) return inside;
-  const [before, after] = [line.findLast((p) => p.x < x[0]), line.find((p) => p.x > x[1])];
-  return before && after ? [before, after] : [];
+  const around = pointsIn(line, x, 1);
+  return around.length === 2 ? around : [];
 }
 
 /**
@@ -83,8 +90,9 @@ function outlierLimit(line: Line): number {
   const sizes = line.map((p) => Math.abs(p.value)).filter((size) => size > 0 && size < Infinity);
   if (sizes.length === 0) return Infinity;
   const start = Math.max(...sizes.slice(0, Math.ceil(sizes.length / 20)));
+  if (sizes.every((size) => size <= OUTLIER_FACTOR * start)) return Infinity;
   const quartile = sizes.sort((a, b) => a - b)[Math.ceil((sizes.length - 1) / 4)] ?? start;
-  const usual = Math.max(start, Math.min(quartile, 1000 * start));
+  const usual = clamp(quartile, start, 1000 * start);
   return (sizes.at(-1) ?? 0) > OUTLIER_FACTOR * usual ? CUT_FACTOR * usual : Infinity;
 }
 
@@ -99,7 +107,7 @@ export function yScale(range: Range | undefined, log: boolean, padded: boolean):
   const margin = flat ? (log ? 0.5 : Math.abs(end) / 10 || 0.5) : (end - start) * PADDING;
   const [low, high] = flat || padded ? [start - margin, end + margin] : [start, end];
   const toUnit = (value: number) => (forth(value) - low) / (high - low);
-  const finite = (value: number) => Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, value));
+  const finite = (value: number) => clamp(value, -Number.MAX_VALUE, Number.MAX_VALUE);
   const fromUnit = (unit: number) => finite(back(low + unit * (high - low)));
   const ticks = (count: number) =>
     (log && high - low > 0.8

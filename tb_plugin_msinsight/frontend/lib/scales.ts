@@ -1,6 +1,10 @@
 /** Linear axes with round ticks. */
-import { formatDuration, formatInteger, formatNumber, formatTime } from "../../lib/format";
-import type { TimeAxis } from "./settings";
+
+import { clamp } from "./clamp";
+import { formatDuration, formatInteger, formatNumber, formatTime } from "./format";
+
+export const TIME_AXES = ["step", "relative", "wall"] as const;
+export type TimeAxis = (typeof TIME_AXES)[number];
 
 export type Span = readonly [number, number];
 export type Scale = (value: number) => number;
@@ -41,7 +45,7 @@ const share = ([low, high]: Span, most: number) =>
 export function valueTicks(span: Span, most: number): Tick[] {
   const stride = roundStride(share(span, most));
   const needed = Math.ceil(Math.log10(Math.max(-span[0], span[1]) / stride)) + 1;
-  const digits = Math.min(15, Math.max(2, needed || 2));
+  const digits = clamp(needed || 2, 2, 15);
   return multiples(span, stride).map((value) => ({ value, label: formatNumber(value, digits) }));
 }
 

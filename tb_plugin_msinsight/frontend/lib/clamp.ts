@@ -1,0 +1,4 @@
+/** Where the bounds cross, `low` wins. */
+export function clamp(value: number, low: number, high: number): number {
+  return Math.max(low, Math.min(high, value));
+}

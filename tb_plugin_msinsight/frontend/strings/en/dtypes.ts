@@ -1,0 +1,20 @@
+export const dtypes = {
+  title: "Types",
+  table: "Operator precision",
+  search: "Name, type or data type",
+  show: "Show",
+  marks: { all: "All", reduced: "Reduced", narrows: "Narrower output", dynamic: "Dynamic shape" },
+  columns: {
+    name: "Operator",
+    inputs: "Inputs",
+    outputs: "Outputs",
+    flag: "Flag",
+    reduced: "Reduced",
+  },
+  yes: "Yes",
+  no: "No",
+  csv: "Download as CSV",
+  hint: "MindSpore sets precision_flag on an operator when it finds no kernel of the type asked for.",
+  none: "No operator matches.",
+  dynamic: "dynamic shape",
+};

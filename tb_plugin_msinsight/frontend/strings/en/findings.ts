@@ -1,0 +1,5 @@
+export const findings = {
+  title: "Findings",
+  severities: { error: "Error", warning: "Warning", note: "Note" },
+  show: "Show",
+};

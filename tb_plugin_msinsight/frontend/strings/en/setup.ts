@@ -1,0 +1,43 @@
+import { count } from "./count";
+
+export const setup = {
+  title: "Set-up",
+  source: "Compare",
+  sources: { packs: "Packs", hparams: "Hyperparameters" },
+  good: "Good set-up (A)",
+  suspect: "Suspect set-up (B)",
+  alone: "None: browse B",
+  rank: "Rank",
+  filter: "Filter settings",
+  loading: "Reading the set-up…",
+  nothing: "No run has a configuration pack or hyperparameters. ConfigChecker records a pack.",
+  same: "The set-up is the same, as far as it was recorded.",
+  verdict: (all: number, numeric: number) =>
+    `${count(all, "difference")}; ${numeric ? count(numeric) : "none"} can change the numbers.`,
+  noMatch: "No setting matches the filter.",
+  groups: {
+    numeric: "Can change the numbers",
+    other: "Other differences",
+    noise: "Differs from launch to launch",
+  },
+  areas: {
+    hyperparameter: "Hyperparameters",
+    seed: "Seeds",
+    weights: "Weights",
+    data: "Batches",
+    random: "Random calls",
+    env: "Environment",
+    pip: "Packages",
+  },
+  area: "Area",
+  name: "Name",
+  a: "A",
+  b: "B",
+  value: "Value",
+  absent: "absent",
+  empty: "empty",
+  secret: "secret",
+  atStep: (step: number) => `step ${step}`,
+  onRank: (rank: number) => `rank ${rank}`,
+  pages: (group: string) => `Pages of ${group}`,
+};

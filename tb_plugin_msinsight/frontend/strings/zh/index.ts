@@ -1,0 +1,28 @@
+export { advice } from "./advice";
+export { compare, layers } from "./compare";
+export { dtypes } from "./dtypes";
+export { findings } from "./findings";
+export { graph } from "./graph";
+export { hparams } from "./hparams";
+export { inspect } from "./inspect";
+export { landscape } from "./landscape";
+export { media } from "./media";
+export { metrics } from "./metrics";
+export { overview } from "./overview";
+export { picture } from "./picture";
+export { divergence, precision } from "./precision";
+export { dumpTensors, explore } from "./precisionExplore";
+export { report } from "./report";
+export { attention, rules } from "./rules";
+export { scalars } from "./scalars";
+export { setup } from "./setup";
+export { shell } from "./shell";
+export { stepLoad } from "./stepLoad";
+export { stepCompare, stepFlame, stepOperators } from "./stepOperators";
+export { stepMemory, stepPipeline, stepRanks, stepSummary } from "./stepSummary";
+export { steps } from "./steps";
+export { sweepPlots } from "./sweepPlots";
+export { sweepTable } from "./sweepTable";
+export { timeline } from "./timeline";
+
+export const locale = "zh-CN";

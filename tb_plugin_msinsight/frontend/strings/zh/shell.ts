@@ -1,0 +1,57 @@
+import * as en from "../en";
+import { count } from "./count";
+
+export const shell: typeof en.shell = {
+  noAnswer: "服务器没有响应。",
+  httpError: (status) => `服务器返回了状态码 ${status}。`,
+  loading: "加载中…",
+  invalidRegex: "不是有效的正则表达式，已按普通文本匹配。",
+  exactValue: (label) => `${label}，精确值`,
+  pin: "置顶",
+  unpin: "取消置顶",
+  fullScreen: "全屏",
+  exitFullScreen: "退出全屏",
+  crashed: (name, cause) => `无法显示“${name}”：${cause}`,
+  tryAgain: "重试",
+  previousPage: "上一页",
+  nextPage: "下一页",
+  pageRange: (first, last, total) => `${count(first)}–${count(last)}，共 ${count(total)} 项`,
+
+  views: "视图",
+  lookingForRuns: "正在查找训练作业…",
+  reading: (done, total) => `正在读取日志：${done} / ${total}`,
+  problemCount: (problems) => count(problems, "个读取问题"),
+  retrying: (cause) => `${cause}当前内容可能已过时，正在重试…`,
+
+  runSelector: "作业选择器",
+  runs: "作业",
+  filterRuns: "筛选作业（正则表达式）",
+  selectedCount: (selected, total) => `${count(selected)} / ${count(total)}`,
+  all: "全选",
+  none: "全不选",
+  only: "仅此",
+  onlyHint: "只显示此作业（Enter）",
+  recolorHint: "换一种颜色（C）",
+  runKeys: "空格键选择作业，Enter 只显示该作业，C 换一种颜色。",
+  limited: (limit) => `已选中最近更新的 ${limit} 个作业。筛选或全选可查看其他作业。`,
+  notRead: "尚未读取",
+  readingSelected: "正在读取所选作业。",
+  noMatchingRuns: "没有符合筛选条件的作业。",
+  noSelectedRuns: "尚未选择作业。",
+
+  empty: {
+    ...en.shell.empty,
+    title: "未找到训练作业",
+    lookedIn: "Insight 已在以下目录及其子目录中查找 MindSpore Summary 文件和 tfevents 文件：",
+    noLogdir: "启动 TensorBoard 时没有指定日志目录，请用 --logdir 指定。",
+    howTo: "记录数据后，它们会自动显示在这里。",
+  },
+
+  nan: "NaN",
+  infinity: "Inf",
+  minusInfinity: "-Inf",
+  justNow: "刚刚",
+  byteUnits: en.shell.byteUnits,
+  memoryUnits: en.shell.memoryUnits,
+  timeUnits: { day: "天", hour: "小时", minute: "分", second: "秒" },
+};
