@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,14 +16,26 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A shell's background job ignores Ctrl-C, which some tests send to themselves or to a child.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
+SLOW_FOLDERS = ["faults", "packaging", "collector", "browser"]
+
+
+def pytest_collection_modifyitems(items):
+    """Slow tests come first, so that no worker is left alone with one at the end."""
+    places = {name: place for place, name in enumerate(SLOW_FOLDERS)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
 
 
 @pytest.fixture(scope="session", autouse=True)
 def own_data_directory(tmp_path_factory):
-    """Keeps the tests' notes out of the user's."""
+    """Keeps the tests' notes and caches out of the user's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MSINSIGHT_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("MSINSIGHT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("MSINSIGHT_CACHE_SIZE", raising=False)
         yield
 
 

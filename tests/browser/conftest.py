@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.harness import Server, Tab
+from tests.support.servers import PATIENCE_S
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = (
@@ -22,7 +23,7 @@ CHROMIUM_FLAGS = (
         "DialMediaRouteProvider,HttpsUpgrades,MediaRouter,OptimizationHints,PaintHolding,Translate"
     ),
 )
-TIMEOUT_MS = 45_000
+TIMEOUT_MS = 1000 * PATIENCE_S
 IDLE_SERVERS = 2
 
 expect.set_options(timeout=TIMEOUT_MS)
@@ -51,6 +52,7 @@ def servers():
 def open_tab(browser, servers):
     """`open_tab(logdir, hash="tab=metrics&tags=loss", dark=False, flags=())` gives a Tab.
 
+    The server has read the logs before the page opens, and the page has its first replies.
     Tests that name the same directory share a server, so make logs that no test changes in a
     fixture of module scope. A console error or an uncaught exception fails the test.
     """
@@ -62,12 +64,14 @@ def open_tab(browser, servers):
         if server is None or not server.running:
             server = Server(logdir, flags)
         servers[key] = server
+        server.settle()
         context = browser.new_context(
             viewport={"width": 1600, "height": 1000}, color_scheme="dark" if dark else "light"
         )
         context.set_default_timeout(TIMEOUT_MS)
         tabs.append(Tab(context.new_page(), server))
         tabs[-1].open(hash)
+        tabs[-1].settle()
         return tabs[-1]
 
     yield open_one

@@ -1,14 +1,36 @@
 """A real TensorBoard, and a real Chromium page that shows Insight inside it."""
 
+import json
 import re
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from tests.support.servers import tensorboard
+from tests.support.servers import eventually, fetch, loaded_runs, tensorboard
 
 FRAME = "iframe[src*='name=insight']"
+LOST_SERVER = "net::ERR_"
+"""A request can be cut off at any point, and Chromium has a name for each."""
+
+COUNT_REQUESTS = """if (window !== top) {
+  window.unanswered = 0;
+  for (const [owner, name] of [[window, "fetch"], [Response.prototype, "json"]]) {
+    const real = owner[name];
+    owner[name] = function (...given) {
+      unanswered++;
+      return real.apply(this, given).finally(() => unanswered--);
+    };
+  }
+}"""
+# A card is mounted, seen and measured before it asks for its data, each in a frame of its own.
+STAYS_QUIET = """async () => {
+  for (let frames = 0; frames < 6; frames++) {
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    if (unanswered || document.fonts.status === "loading") return false;
+  }
+  return true;
+}"""
 
 
 class Server:
@@ -30,6 +52,12 @@ class Server:
         self._process.close()
         self.running = False
 
+    def settle(self):
+        """Waits for the first reading and its findings, whose end makes a page ask again."""
+        loaded_runs(self.url)
+        findings = f"{self.url}data/plugin/insight/api/findings"
+        eventually(lambda: not json.loads(fetch(findings))["pending"])
+
 
 def insight_hash(state):
     """`"tab=metrics&tags=loss"` as TensorBoard's hash. A whole hash, from `#`, is kept as it is."""
@@ -47,6 +75,7 @@ class Tab:
         self.server = server
         self._errors = []
         self._allowed = []
+        page.add_init_script(COUNT_REQUESTS)
         page.on("console", self._on_console)
         page.on("pageerror", lambda error: self._errors.append(f"{error.message} {error.stack}"))
 
@@ -80,6 +109,10 @@ class Tab:
 
     def _wait_for_shell(self):
         self.page.frame_locator(FRAME).locator(".shell").wait_for()
+
+    def settle(self):
+        """Waits until the page has its replies and fonts, which move what a test points at."""
+        eventually(lambda: self.frame.evaluate(STAYS_QUIET))
 
     def expect_state(self, entry):
         """Waits until the URL holds an entry such as `tab=metrics`, spelt as in the URL."""

@@ -12,7 +12,7 @@ from tests.support.valley import ODD_TAG, write_valley
 def test_a_sweep_is_explained_and_continued(open_tab, tmp_path):
     tab = open_tab(write_valley(tmp_path), "tab=hparams&view=importance")
     first = tab.frame.locator(".importance-shares tr").first
-    expect(first.get_by_role("rowheader")).to_have_text("lr", timeout=60_000)
+    expect(first.get_by_role("rowheader")).to_have_text("lr")
     expect(tab.frame.get_by_role("img", name="Typical loss by lr")).to_be_visible()
 
     tab.frame.get_by_text("What to try next").click()

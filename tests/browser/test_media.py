@@ -91,6 +91,7 @@ def test_each_run_shows_its_latest_images_at_the_sliders_step(open_tab, logdir):
     expect(card.locator("figcaption")).to_have_text(["30 × 30", "4 × 4", "5 × 5"])
     card.get_by_role("slider", name="Step").press("Home")
     expect(card.locator('[data-run="b"]')).to_contain_text("Nothing up to step 10")
+    expect(card.locator("figcaption")).to_have_text(["10 × 10"])
     with tab.page.expect_download() as download:
         card.get_by_label("Download image").click()
     assert download.value.suggested_filename == "a-picture-step10.png"

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tb_plugin_msinsight.backend.store.notes import Edit, edit_note
 from tb_plugin_msinsight.collector import SummaryWriter
+from tests.browser.harness import LOST_SERVER
 
 
 def test_notes_are_saved_merged_and_outlive_the_server(open_tab, tmp_path):
@@ -19,7 +20,7 @@ def test_notes_are_saved_merged_and_outlive_the_server(open_tab, tmp_path):
     editor.get_by_role("button", name="Save").click()
     expect(editor.get_by_role("alert")).to_contain_text("Both versions")
 
-    tab.allow_errors("ERR_CONNECTION|ERR_EMPTY")
+    tab.allow_errors(LOST_SERVER)
     tab.server.stop()
     tab.server.start()
     tab.reload()

@@ -45,8 +45,9 @@ def expect_order(tab, names):
 def test_rows_say_what_each_run_holds_and_how_its_loss_went(open_tab, logdir):
     tab = open_tab(logdir)
     cells = row(tab, "healthy").get_by_role("gridcell")
+    day = re.compile(r"2023-11-1\d")
     expect(cells).to_have_text(
-        ["healthy", "0.125", "1,200", re.compile(r"2023-11-1\d"), "1 scalar1 histogram1 image"]
+        ["healthy", "", "0.125", "1,200", day, day, "1 scalar1 histogram1 image"]
     )
     expect(row(tab, "diverged").get_by_role("img")).to_have_accessible_name(
         "train/loss, last value NaN; first NaN or Inf at step 777"
@@ -113,7 +114,7 @@ def test_progress_shows_beside_the_runs_read_so_far(open_tab, logdir):
     """Real loading is over too soon to watch, so the real replies are marked as partial."""
     tab = open_tab(logdir)
     partial = {"loading": True, "progress": {"bytes_done": 2_500_000, "bytes_total": 10**9}}
-    replies = re.compile("api/(status|runs)$")
+    replies = re.compile(r"api/(status|runs)(\?|$)")
     tab.page.route(replies, lambda route: route.fulfill(json=route.fetch().json() | partial))
     bar = tab.frame.get_by_role("progressbar", name="Reading logs: 2.5 MB of 1 GB")
     expect(bar).to_have_attribute("value", "2500000")

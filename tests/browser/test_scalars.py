@@ -172,9 +172,10 @@ def test_live_updates_keep_the_zoom_and_ask_only_for_the_changed_run(open_tab, t
     tab = open_tab(tmp_path, "tab=metrics&zoom.step.scalars:loss=2,4")
     card = tab.card("scalars:loss")
     expect(card).to_contain_text("6 records")
+    chart_of(card)
     asked = []
     tab.page.on("request", lambda request: asked.append(request.url))
     growing.scalar("loss", 77, 10)
     expect(card.get_by_role("listitem")).to_have_text(["growing77", "resting9"])
     expect(card).to_contain_text("6 records")
-    assert {run for url in asked for run in re.findall(r"scalars\?run=(\w+)", url)} == {"growing"}
+    assert {run for url in asked for run in re.findall(r"[?&]run=(\w+)", url)} == {"growing"}

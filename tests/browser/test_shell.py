@@ -6,10 +6,20 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.harness import LOST_SERVER, insight_hash
 from tests.support.logs import START, ms_log, tf_log
 
 HOSTILE = "<img src=x onerror=alert(1)> a&b=c,d~1%20#训练"
 NAMES = [HOSTILE, "base", "run2", "run10"]
+# The page's own write of the URL falls due between a navigation and its hashchange.
+CLICK_THEN_GO = """(hash) => {
+    const [realTimeout, due] = [setTimeout, []];
+    window.setTimeout = (call) => due.push(call);
+    document.getElementById("tab-graph").click();
+    window.setTimeout = realTimeout;
+    parent.location.hash = hash;
+    for (const call of due) call();
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +66,7 @@ def contrast(*colors):
 def test_runs_are_selected_by_mouse_and_filter(open_tab, logdir):
     tab = open_tab(logdir)
     expect(tab.frame.get_by_role("tab")).to_have_text(
-        ["Overview", "Metrics", "Graph", "Hyperparameters"]
+        ["Overview", "Metrics", "Graph", "Hyperparameters", "Step timing", "Precision", "Landscape"]
     )
     expect_selected(tab, NAMES)
     expect(tab.frame.locator("img")).to_have_count(0)
@@ -92,7 +102,7 @@ def test_everything_works_by_keyboard_with_visible_focus(open_tab, logdir):
     expect(tab.frame.get_by_role("tab", name="Metrics")).to_be_focused()
     expect(tab.frame.get_by_role("tab", name="Metrics")).to_have_css("outline-style", "solid")
 
-    for key in ["Tab"] * 4 + ["ArrowDown", "Space"]:
+    for key in ["Tab"] * 5 + ["ArrowDown", "Space"]:
         keys.press(key)
     expect_selected(tab, [HOSTILE, "run2", "run10"])
     expect(option(tab, "base")).to_have_css("outline-style", "solid")
@@ -132,6 +142,13 @@ def test_nonsense_in_a_link_falls_back_to_defaults(open_tab, logdir):
     expect(tab.card("scalars:loss")).to_be_visible()
 
 
+def test_a_link_wins_over_a_change_that_is_not_in_the_url_yet(open_tab, logdir):
+    tab = open_tab(logdir)
+    tab.frame.evaluate(CLICK_THEN_GO, insight_hash("tab=metrics"))
+    expect_tab(tab, "Metrics")
+    tab.expect_state("tab=metrics")
+
+
 def test_state_survives_another_tensorboard_tab(open_tab, logdir):
     tab = open_tab(logdir, "tab=metrics")
     option(tab, "base").click()
@@ -155,16 +172,18 @@ def test_path_prefix_with_styles_and_tensorboards_font(open_tab, logdir):
 
 
 def test_colours_are_distinct_legible_and_follow_the_theme(open_tab, tmp_path):
-    names = [f"run{index}" for index in range(10)]
+    names = [f"run{index}" for index in range(30)]
     for name in names:
         ms_log(tmp_path / name).scalar("loss/auto", 1, 1)
     tab = open_tab(tmp_path)
+    tab.page.set_viewport_size({"width": 1600, "height": 1200})
     expect_selected(tab, names)
     for theme, background in (("Dark", "rgb(48, 48, 48)"), ("Light", "rgb(255, 255, 255)")):
         tab.page.locator("app-header-dark-mode-toggle button").click()
         tab.page.get_by_role("menuitem", name=theme).click()
         expect(tab.frame.locator("body")).to_have_css("background-color", background)
-        colors = {color(tab, name) for name in names}
+        swatches = tab.frame.get_by_role("listbox").locator(".swatch")
+        colors = set(swatches.evaluate_all("(all) => all.map((one) => one.style.background)"))
         assert len(colors) == len(names)
         assert min(contrast(background, each) for each in colors) >= 3
 
@@ -200,7 +219,7 @@ def test_lost_server_keeps_the_data_and_recovers(open_tab, tmp_path):
     log = ms_log(tmp_path)
     log.scalar("loss/auto", 0.5, 1)
     tab = open_tab(tmp_path)
-    tab.allow_errors(r"net::ERR_(CONNECTION_\w+|EMPTY_RESPONSE|CONTENT_LENGTH_MISMATCH)")
+    tab.allow_errors(LOST_SERVER)
     banner, loss = tab.frame.locator(".shell-banner"), tab.frame.locator(".sparkline")
     expect(loss).to_have_text("0.5")
 
@@ -222,8 +241,8 @@ def test_polling_pauses_behind_another_tab(open_tab, logdir):
     asked = tab.frame.evaluate(
         """async () => {
             const [realFetch, realTimeout] = [fetch, setTimeout];
-            let asked = 0, rounds = 0;
-            window.fetch = (...args) => (asked++, realFetch(...args));
+            let asked = [], rounds = 0;
+            window.fetch = (...args) => (asked.push(`${args[0]}`), realFetch(...args));
             await new Promise((done) => {
                 window.setTimeout = (call, ms) => {
                     if (ms >= 1000 && ++rounds === 3) done();
@@ -233,7 +252,9 @@ def test_polling_pauses_behind_another_tab(open_tab, logdir):
             return asked;
         }"""
     )
-    assert asked <= 1  # One may belong to a round that was already under way.
+    # What was under way may still ask once, but no round begins.
+    assert not [url for url in asked if re.search("api/(status|findings)", url)]
+    assert len(asked) == len(set(asked))
     with tab.page.expect_request(re.compile("api/status")):
         tab.page.locator(".plugin-name[data-plugin-id=insight]").click()
 

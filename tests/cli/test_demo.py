@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -6,9 +7,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from tb_plugin_msinsight import open_logdir
 from tb_plugin_msinsight.backend.analysis.attempts import split_attempts
+from tb_plugin_msinsight.backend.analysis.precision.divergence import compare_dumps
+from tb_plugin_msinsight.backend.store.dumps import Dumps, packs_of
 from tests.support.servers import loaded_runs
 
 
@@ -23,6 +27,27 @@ def test_the_runs_tell_their_stories(demo_logs):
     assert held_out[-1] > 1.2 * held_out.min()
     restarts = split_attempts(logs.runs["resumed"].scalars["loss"]).restarts
     assert [restart.step for restart in restarts] == [501]
+
+
+@pytest.mark.parametrize("source", ["steps", "kineto"])
+def test_one_run_is_bound_by_its_input(cli, demo_logs, source):
+    def kinds(run):
+        report = json.loads(cli("steps", demo_logs, "--job", f"{source}:{run}", "--json").out)
+        return [finding["kind"] for finding in report["findings"]]
+
+    assert "input_bound" in kinds("augmented")
+    assert "input_bound" not in kinds("baseline")
+
+
+def test_the_port_parts_from_its_reference_at_the_transposed_weight(demo_logs):
+    runs = open_logdir(demo_logs / "port").runs
+    a, b = runs["reference"], runs["converted"]
+    found = compare_dumps(Dumps(a), Dumps(b)).first_divergence
+    assert (found.step, found.module, found.cause) == (0, "fc2", "parameter")
+    assert b.scalars["loss"].values[0] > 3 * a.scalars["loss"].values[0]
+    assert Dumps(b)[0, 0].tensor_files
+    (pack,) = packs_of(b).values()
+    assert set(pack.read().ranks[0].env) == {"OMP_NUM_THREADS", "HOSTNAME", "LANG"}
 
 
 def test_an_earlier_demo_is_served_even_if_the_port_is_busy(demo_logs):

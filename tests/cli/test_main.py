@@ -61,6 +61,10 @@ def test_bad_usage_exits_2(cli, argv):
     assert "\x1b[2J" not in err
 
 
+def test_no_command_lists_the_commands(cli):
+    assert all(command in cli().err for command in COMMANDS)
+
+
 def test_a_closed_pipe_ends_quietly(long_export):
     long_export.stdout.close()
     assert (long_export.stderr.read(), long_export.wait()) == (b"", 141)

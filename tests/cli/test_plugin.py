@@ -27,10 +27,17 @@ def test_exact_wildcard_and_unknown_paths(logdir):
 
 def test_a_broken_install_explains_itself(logdir, monkeypatch, caplog):
     monkeypatch.setitem(sys.modules, "tb_plugin_msinsight.backend.routes", None)
-    reply = asker(logdir)("api/runs")
+    ask = asker(logdir)
+    reply = ask("api/runs")
     assert reply.status_code == 500
     assert "ModuleNotFoundError" in reply.json["error"]
     assert reply.json["error"] in caplog.text
+    chinese = ask("api/runs?lang=zh").json["error"]
+    assert "无法启动" in chinese
+    page = ask("index.js")
+    assert (page.status_code, page.mimetype) == (200, "text/javascript")
+    assert "export function render" in page.text
+    assert json.dumps(chinese) in page.text
 
 
 def test_the_entry_point_imports_nothing_else_of_ours():

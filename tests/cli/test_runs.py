@@ -34,6 +34,12 @@ def test_the_table_aligns_wide_characters_and_survives_odd_names_and_times(cli, 
     assert undecodable.startswith(r"z\xff")
 
 
+def test_the_table_names_what_has_no_tags(cli, logdir):
+    ms_log(logdir).scalar("loss", 1.0, 1)
+    (logdir / "hparams.yaml").write_text("lr: 0.1")
+    assert cli("runs", logdir).out.splitlines()[1].endswith("  hparams")
+
+
 def test_problems_go_to_stderr_and_good_records_still_count(cli, logdir):
     log = tf_log(logdir)
     log.scalars("loss", range(9), range(9))

@@ -9,6 +9,8 @@ import pytest
 
 from tb_plugin_msinsight import open_logdir
 from tb_plugin_msinsight.collector import LossMonitor, SummaryCollector, TimeMonitor
+from tb_plugin_msinsight.collector.mindspore.rates import LearningRates
+from tests.support.steptimes import recorded
 
 LOSS_ONLY = {"collect_specified_data": {"collect_metric": True}, "keep_default_action": False}
 
@@ -68,6 +70,17 @@ def test_tensors_have_their_own_frequency(tmp_path, operator_calls, frequency, e
     assert sorted(np.load(path).item() for path in tmp_path.glob("export_*/tensor/*")) == expected
 
 
+def test_with_sinking_a_step_time_is_the_mean_of_its_sink(tmp_path, operator_calls):
+    only = {"collect_step_time": True}
+    collector = SummaryCollector(tmp_path, collect_specified_data=only, keep_default_action=False)
+    train(collector, operator_calls, 3, 100, sink=True)
+    profile = recorded(tmp_path)
+    assert profile.steps.numbers.tolist() == [100, 200, 300]
+    assert "data_us" not in profile.steps.columns
+    assert "sinking" in profile.notes[0]
+    assert "their mean" in profile.notes[-1]
+
+
 def test_of_a_large_batch_the_first_images_are_pictured(tmp_path, operator_calls):
     only = {"collect_input_data": True}
     collector = SummaryCollector(tmp_path, collect_specified_data=only, keep_default_action=False)
@@ -97,8 +110,8 @@ def test_wrong_options_fail_before_anything_is_created(tmp_path, error, name, va
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("landscape", "notices"), [(None, 0), ({"unit": "step"}, 1)])
-def test_a_landscape_is_accepted_with_a_notice(tmp_path, caplog, landscape, notices):
+@pytest.mark.parametrize(("landscape", "notices"), [({"unit": "step"}, 0), ({"unit": "day"}, 1)])
+def test_a_wrong_landscape_setting_costs_only_a_notice(tmp_path, caplog, landscape, notices):
     SummaryCollector(tmp_path, collect_specified_data={"collect_landscape": landscape})
     assert len(caplog.records) == notices
 
@@ -131,6 +144,23 @@ def test_a_private_function_that_fails_costs_one_warning(tmp_path, operator_call
     run = open_logdir(tmp_path).runs["."]
     assert (run.scalars["loss/auto"].steps.tolist(), len(run.tensors["t"])) == ([1, 2, 3], 3)
     assert len(caplog.records) == 1
+
+
+def test_a_schedule_survives_the_failure_of_a_first_operator(monkeypatch):
+    class Schedule:
+        construct = None
+        parameters_dict = dict
+        failed = False
+
+        def __call__(self, step):
+            if not self.failed:
+                self.failed = True
+                raise SystemError("returned a result with an exception set")
+            return step / 8
+
+    monkeypatch.setitem(sys.modules, "mindspore", SimpleNamespace(Tensor=np.asarray))
+    optimizer = SimpleNamespace(learning_rate=Schedule(), global_step=np.array([3]))
+    assert LearningRates(optimizer).latest() == [0.25]
 
 
 def test_the_monitor_keeps_printing_after_a_roll_back(capsys):

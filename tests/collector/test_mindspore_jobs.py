@@ -17,6 +17,7 @@ from PIL import Image
 
 from tb_plugin_msinsight import open_logdir
 from tb_plugin_msinsight.collector import SummaryReader
+from tests.support.steptimes import phases, recorded
 
 in_both_modes = pytest.mark.parametrize("mode", ["graph", "pynative"])
 PARAMETERS = ["conv1.weight", "conv2.weight", "fc1.weight", "fc1.bias", "fc2.weight"]
@@ -214,3 +215,15 @@ def test_the_example_learns(jobs):
     assert recorded["loss/auto"][-1][1] < recorded["loss/auto"][0][1]
     assert steps(recorded["eval/accuracy"]) == [20, 40]
     assert not [line for line in job.warnings if "Insight" in line]
+
+
+@in_both_modes
+def test_every_step_is_timed_and_evaluation_is_in_none(jobs, mode):
+    directory = jobs(f"{mode}/fit").path / "first"
+    assert list(phases(directory)) == ["data", "train", "other"]
+    assert recorded(directory).steps.numbers.tolist() == list(range(1, 11))
+    assert [note[:15] for note in recorded(directory).notes] == ["Evaluation took"]
+
+
+def test_step_times_go_on_after_a_resume(jobs):
+    assert recorded(jobs("pynative/resumed").path).steps.numbers.tolist() == list(range(1, 16))

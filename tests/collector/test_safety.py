@@ -83,6 +83,7 @@ def test_sigterm_in_mid_recording_keeps_all_and_reaches_the_users_handler(tmp_pa
             os._exit(7)
         signal.signal(signal.SIGTERM, leave)
         writer = SummaryWriter(logdir)
+        step = 0
         threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
         for step in range(10**8):
             writer.add_scalar("loss", step, step)

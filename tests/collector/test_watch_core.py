@@ -5,10 +5,10 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
+from tb_plugin_msinsight.collector.intercept import intercept
 from tb_plugin_msinsight.collector.watching.adapter import MAX_HISTOGRAM_VALUES, thinned
 from tb_plugin_msinsight.collector.watching.arguments import batch_size
 from tb_plugin_msinsight.collector.watching.cadence import Cadences
-from tb_plugin_msinsight.collector.watching.intercept import intercept
 
 
 def served(cadence, steps):

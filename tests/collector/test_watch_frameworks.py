@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tb_plugin_msinsight.cli.main import main
+
 SCRIPTS = Path(__file__).parent / "watched"
 CHECKS = [
     (script.stem, name)
@@ -18,7 +20,7 @@ CHECKS = [
 
 
 @pytest.fixture(scope="module")
-def failures_of(tmp_path_factory):
+def output_of(tmp_path_factory):
     finished = {}
 
     def run(script):
@@ -39,12 +41,21 @@ def failures_of(tmp_path_factory):
             )
         root, process = finished[script]
         assert process.returncode == 0, process.stderr.decode()[-4000:]
-        return json.loads((root / "failures.json").read_text())
+        return root
 
     return run
 
 
 @pytest.mark.parametrize(("script", "check"), CHECKS)
-def test_watch(failures_of, script, check):
-    failure = failures_of(script)[check]
+def test_watch(output_of, script, check):
+    failure = json.loads((output_of(script) / "failures.json").read_text())[check]
     assert failure is None, failure
+
+
+@pytest.mark.parametrize("source", ["record", "trace"])
+@pytest.mark.parametrize(("place", "rank"), [("loader", 1), ("forward", 0), ("between", 1)])
+def test_the_slowed_rank_of_a_gloo_job_is_named(output_of, capsys, source, place, rank):
+    job = output_of("with_pytorch") / "check_a_slowed_rank_is_timed" / place / source
+    assert main(["steps", str(job), "--json"]) == 0
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    assert [each["rank"] for each in findings if each["kind"] == "slow_rank"] == [rank]

@@ -18,6 +18,7 @@ from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
 from tb_plugin_msinsight import open_logdir
 from tb_plugin_msinsight.collector import FileWriter, SummaryWriter, histogram, scalar
+from tb_plugin_msinsight.collector.tfevents import stream
 from tb_plugin_msinsight.formats.tfevents import encode
 from tb_plugin_msinsight.formats.tfevents.graphs import Node
 
@@ -81,6 +82,17 @@ def test_it_works_after_close_and_in_another_process_without_protobuf(tmp_path):
     writer.close()
     assert (points(tmp_path, "x"), points(tmp_path, "y")) == ([(0, 0), (1, 1)], [(2, 2)])
     assert [path.suffix for path in tmp_path.iterdir()] == [".mine"] * 3
+
+
+def test_a_copy_s_records_follow_the_restart_marker_whatever_its_process_id(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1.7e9)
+    monkeypatch.setattr(stream, "host_and_process", lambda: "host.9999")
+    with SummaryWriter(tmp_path, purge_step=0) as writer:
+        pickled = pickle.dumps(writer)
+    monkeypatch.setattr(stream, "host_and_process", lambda: "host.10000")
+    with pickle.loads(pickled) as copy:
+        copy.add_scalar("y", 2, 2)
+    assert points(tmp_path, "y") == [(2, 2)]
 
 
 def test_the_default_directory_is_under_runs(tmp_path, monkeypatch):

@@ -156,3 +156,20 @@ def test_a_stated_length_is_never_allocated():
     tracemalloc.stop()
     assert reading.payloads == [b"good"]
     assert peak < 1 << 20
+
+
+@pytest.mark.parametrize("between", [b"", frame(b"intact")], ids=["alone", "among records"])
+def test_overlapping_false_headers_are_not_each_followed(between):
+    data = frame(b"first") + (lying_header(1 << 20) + between) * 20_000 + bytes(1 << 20)
+    source, sizes = Source(io.BytesIO(data), len(data)), []
+    source.on_read = lambda offset, read: sizes.append(len(read))
+    scanner = Scanner()
+    items = list(scanner.scan(source))
+    assert items[0].payload(0) == b"first"
+    assert "only looks like records" in items[-1].cause
+    assert items[-1].end == len(data)
+    assert sum(sizes) < 1 << 30  # Following each would read 20 GiB.
+
+    grown = data + frame(b"later")
+    *_, frames = scanner.scan(Source(io.BytesIO(grown), len(grown)))
+    assert frames.payload(0) == b"later"

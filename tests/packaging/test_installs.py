@@ -101,8 +101,10 @@ def test_the_wheel_holds_a_fresh_page_and_its_licences(dist):
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         names = wheel.namelist()
         assert b"render" in wheel.read(f"{STATIC}/index.js")
+        assert b"report-data" in wheel.read(f"{STATIC}/report.js")
         notices = wheel.read(f"{STATIC}/THIRD_PARTY_LICENSES.txt").decode()
     assert not [name for name in names if re.search(r"old(er)?\.js|frontend/|^tests/", name)]
+    assert "tb_plugin_msinsight/backend/translation/zh/common.json" in names
     assert any(name.endswith(".dist-info/licenses/LICENSE") for name in names)
     for library in json.loads((CHECKOUT / "package.json").read_text())["dependencies"]:
         assert f"===== {library} " in notices

@@ -90,3 +90,23 @@ def test_csv_holds_every_record_of_the_runs_that_have_the_tags(api):
     assert header == ["run", "tag", "step", "wall_time", "value"]
     assert [row[2] for row in rows[:6]] == ["1", "2", "3", "2", "3", "4"]
     assert (len(rows), rows[-1][:2]) == (5009, ["long", HOSTILE])
+
+
+def batch(api, runs, **query):
+    return api.get("/api/scalars/batch", query_string={"run": runs, "tag": "loss", **query})
+
+
+def test_a_batch_gives_what_single_requests_do_and_null_for_what_is_missing(api):
+    query = {"points": 8, "smoothing": 0.5, "from": 2, "to": 2000, "neighbours": 1}
+    resumed, long = (get(api, run=run, **query).json for run in ("resumed", "long"))
+    curves = batch(api, ["resumed", "gone", "long"], **query).json["curves"]
+    assert curves == [resumed, None, long]
+    curves = batch(api, ["resumed", "long"], tag=HOSTILE).json["curves"]
+    assert curves == [None, get(api, tag=HOSTILE).json]
+
+
+@pytest.mark.parametrize(("count", "cause"), [(0, "'run' is missing"), (201, "at most 200 runs")])
+def test_a_batch_of_no_runs_or_too_many_is_refused(api, count, cause):
+    reply = batch(api, ["long"] * count)
+    assert reply.status_code == 400
+    assert cause in reply.json["error"]

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from tb_plugin_msinsight import open_logdir
-from tb_plugin_msinsight.backend.store import logfile
+from tb_plugin_msinsight.formats import files
 from tests.support.logs import ms_log, tf_log
 from tests.support.routes import client
 
@@ -78,7 +78,7 @@ def refuse(monkeypatch, owner, name, real, path):
 def test_an_unreadable_file_is_listed_and_tried_again(tmp_path, monkeypatch):
     log = tf_log(tmp_path)
     log.scalar("loss", 1, 1)
-    refuse(monkeypatch, logfile, "open", open, log.path)
+    refuse(monkeypatch, files, "open", open, log.path)
     logs = open_logdir(tmp_path)
     assert "Permission denied" in logs.problems[0].message
     monkeypatch.undo()

@@ -264,3 +264,25 @@ def test_routes(tmp_path):
     assert get("/api/hparams/scores?metric=loss&summary=best").json["values"] == [1]
     bad = ["metric=los", "goal=up", "summary=x", "last=0"]
     assert [get(f"/api/hparams/scores?{query}").status_code for query in bad] == [404, *[400] * 3]
+
+
+def test_the_trainers_texts_are_hyperparameters(tmp_path):
+    arguments = {"per_device_train_batch_size": 8, "learning_rate": 5e-5, "seed": 1}
+    texts = {"trainer": json.dumps(arguments), "other": '{"seed": 1}', "cut": '{"per_device_tr'}
+    writers = {name: SummaryWriter(tmp_path / name) for name in texts}
+    for name, writer in writers.items():
+        writer.add_scalar("train/loss", 1.0, 1)
+        writer.add_text("args", texts[name])
+        writer.add_text("model_config", '{"n_layer": 2, "id2label": {"0": "cat"}}')
+        writer.flush()
+    logs = open_logdir(tmp_path)
+    assert settings(logs) == {"trainer": {**arguments, "model.n_layer": 2}, "other": {}, "cut": {}}
+
+    writers["trainer"].add_text("args", json.dumps({**arguments, "learning_rate": 0.1}))
+    writers["trainer"].log_hparams({"seed": 7})
+    for writer in writers.values():
+        writer.close()
+    logs.refresh()
+    expected = {**arguments, "learning_rate": 0.1, "seed": 7, "model.n_layer": 2}
+    assert logs.runs["trainer"].hparams == expected
+    assert not logs.problems

@@ -10,6 +10,7 @@ from mindspore.experimental import optim
 from pytest import approx  # noqa: PT013
 
 from tb_plugin_msinsight.collector import watch
+from tests.support.steptimes import phases, recorded
 
 X = ms.Tensor(np.linspace(-1, 1, 24, dtype=np.float32).reshape(6, 4))
 
@@ -74,6 +75,16 @@ def check_pynative_is_recorded_and_unchanged(logdir):
     assert "__call__" not in vars(Net)
 
 
+def check_step_times(logdir):
+    net, optimizer, differentiate = make()
+    rows = ms.dataset.NumpySlicesDataset(np.ones((12, 4), np.float32), ["x"]).batch(6)
+    with watch(net, optimizer, logdir, graph=False):
+        for (batch,) in rows.create_tuple_iterator(num_epochs=1):
+            optimizer(differentiate(batch)[1])
+    assert list(phases(logdir)) == ["data", "fp_and_bp", "optimizer", "other"]
+    assert recorded(logdir).steps.numbers.tolist() == [1, 2]
+
+
 def check_loss_scaling(logdir):
     expected = total(make()[2](X)[1])
     net, optimizer, differentiate = make(1024.0, loss_scale=1024.0)
@@ -115,6 +126,7 @@ def check_jit(logdir):
         found = read(logdir, name)
         assert steps(found, "loss") == steps(found, "weight_norm/fc.bias") == [1, 2, 3]
         assert values(found, "learning_rate") == [0.5, 0.25, 0.125]
+        assert list(recorded(logdir / name).steps.columns) == ["duration_us"]
         if helped:
             assert values(found, "grad_norm")[-1] == approx(total(grads))
             assert has_graph(logdir / name)

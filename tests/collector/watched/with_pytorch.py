@@ -1,14 +1,15 @@
 import copy
 import io
 import math
-import multiprocessing
 import os
 import random
+import time
 from contextlib import nullcontext
 from unittest import mock
 
 import numpy as np
 import pytest
+import slowed
 import torch
 from harness import main, notices, read, run_example, steps, values
 from pytest import approx  # noqa: PT013
@@ -16,6 +17,7 @@ from torch import nn
 
 from tb_plugin_msinsight.collector import SummaryWriter, watch
 from tb_plugin_msinsight.collector.watching import torchnorms
+from tests.support.steptimes import phases, recorded
 
 X = torch.linspace(-1, 1, 24).reshape(6, 4)
 
@@ -68,17 +70,57 @@ def _rank(rank, logdir):
 def check_ddp(logdir):
     """Comes first, while the process can still be forked."""
     watch(*make(), logdir.with_name("imports")).close()
-    fork = multiprocessing.get_context("fork")
-    ranks = [fork.Process(target=_rank, args=(rank, logdir), daemon=True) for rank in range(2)]
-    for rank in ranks:
-        rank.start()
-    for rank in ranks:
-        rank.join(120)
-    assert [rank.exitcode for rank in ranks] == [0, 0]
+    slowed.run_job(logdir, _rank)
     first, second = read(logdir), read(logdir, "rank_1")
     assert steps(first, "loss") == steps(second, "loss") == [1, 2, 3]
     assert values(first, "loss") != values(second, "loss")
     assert values(first, "grad_norm/0.weight")[:2] == values(second, "grad_norm/0.weight")
+
+
+def check_a_slowed_rank_is_timed(logdir):
+    """Also forks. test_watch_frameworks.py asks the command line about this job."""
+    slowed.run_job(logdir)
+    for place, phase in (("loader", "data"), ("forward", "forward"), ("between", "other")):
+        rank = "rank_1" if slowed.SLOWED[place] else ""
+        assert phases(logdir / place / "record" / rank)[phase][1:].min() >= slowed.DELAY
+
+
+def check_step_times(logdir):
+    model, optimizer = make()
+    model[0].register_forward_hook(lambda *_: time.sleep(0.002))
+    model[0].weight.register_hook(lambda _: time.sleep(0.003))
+    loader = torch.utils.data.DataLoader(slowed.Rows(0.004), batch_size=4, sampler=range(16))
+    patched = torch.Tensor.backward, type(loader).__iter__
+    with watch(model, optimizer, logdir, start_step=10):
+        for _ in range(2):
+            for index, batch in enumerate(loader):
+                model.train()(batch).mean().backward()
+                if index % 2:
+                    optimizer.step()
+            model.eval()
+            for batch in loader:
+                with torch.no_grad():
+                    model(batch)
+            time.sleep(0.02)
+    found, profile = phases(logdir), recorded(logdir)
+    assert profile.steps.numbers.tolist() == [11, 12, 13, 14]
+    for phase, least in (("data", 0.008), ("forward", 0.004), ("backward", 0.006)):
+        assert found[phase].min() >= least
+    assert found["optimizer"].min() > 0
+    assert found["other"][2] >= 0.02
+    assert float(profile.notes[0].values["seconds"]) >= 0.024
+    assert (profile.framework, profile.device) == ("pytorch", "cpu")
+    assert patched == (torch.Tensor.backward, type(loader).__iter__)
+
+
+def check_step_times_without_a_loader(logdir):
+    for name, data in (("unseen", []), ("told", ["data"])):
+        model, optimizer = make(torch.optim.LBFGS, max_iter=2)
+        with watch(model, optimizer, logdir / name) as run:
+            with run.loading() if data else nullcontext():
+                time.sleep(0.001)
+            optimizer.step(lambda model=model: backward(model))
+        assert list(phases(logdir / name)) == [*data, "forward", "backward", "optimizer", "other"]
 
 
 def check_what_five_steps_record(logdir):
@@ -370,6 +412,18 @@ def check_the_example(logdir):
     found = run_example("pytorch_watch.py", logdir)
     assert steps(found, "accuracy") == list(range(8, 81, 8))
     assert values(found, "accuracy")[-1] > 0.9
+
+
+def check_a_compiled_step_with_its_backward(logdir):
+    model, optimizer = make()
+    batches = iter(torch.utils.data.DataLoader(X, batch_size=2))
+    step = torch.compile(lambda: model(next(batches)).mean().backward(), backend="eager")
+    with watch(model, optimizer, logdir, graph=False):
+        for _ in range(3):
+            step()
+            optimizer.step()
+    assert recorded(logdir).steps.numbers.tolist() == [1, 2, 3]
+    assert "data" in phases(logdir)
 
 
 def check_a_compiled_optimizer(logdir):

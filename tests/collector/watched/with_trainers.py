@@ -9,6 +9,9 @@ from pytest import approx  # noqa: PT013
 
 from tb_plugin_msinsight.collector import SummaryWriter, huggingface
 from tb_plugin_msinsight.collector.lightning import InsightCallback
+from tests.support.steptimes import phases, recorded
+
+PHASES = ["data", "forward", "backward", "optimizer", "other"]
 
 
 class Regression(lightning.LightningModule):
@@ -55,6 +58,9 @@ def check_lightning(logdir):
     assert values(found, "grad_norm/layer.weight") == approx(module.norms)
     speed = found.scalars["throughput/steps_per_second"].values
     assert values(found, "throughput/samples_per_second") == approx(6 * speed)
+    assert list(phases(logdir)) == PHASES
+    assert recorded(logdir).steps.numbers.tolist() == [1, 2, 3, 4]
+    assert "Evaluation took" in recorded(logdir).notes[0]
     assert pickle.loads(pickle.dumps(callback)).run is None
     assert "__call__" not in vars(Regression)
 
@@ -90,6 +96,8 @@ def check_hugging_face(logdir):
     )
     assert values(found, "grad_norm") == approx(values(found, "train/grad_norm"), rel=1e-5)
     assert steps(found, "eval/loss") == [3]
+    assert list(phases(logdir / "insight")) == PHASES
+    assert recorded(logdir / "insight").steps.numbers.tolist() == [1, 2, 3]
     written = b"".join(path.read_bytes() for path in (logdir / "insight").iterdir())
     assert b"model.n_embd" in written
     assert b"not-for-the-logs" not in written
