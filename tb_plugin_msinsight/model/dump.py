@@ -94,6 +94,11 @@ class Dump:
     cut_short: bool = False
     notes: list[str] = field(default_factory=list)
 
+    def figures(self, row: int) -> dict[str, float | None]:
+        """A row's statistics by name, with None for those that were not recorded."""
+        columns = zip(STATISTICS, self.statistics[row].tolist(), self.known[row], strict=True)
+        return {name: value if known else None for name, value, known in columns}
+
     def hidden_nans(self) -> NDArray[np.bool_]:
         """The rows whose NaN only the norm shows, as on MindSpore's CPU back end."""
         high, low, _, norm = self.statistics.T

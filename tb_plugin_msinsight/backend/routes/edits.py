@@ -1,6 +1,7 @@
 """What the routes that store something share."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from werkzeug import Request
@@ -26,6 +27,11 @@ def posted_change(request: Request, subject: str) -> Any:
     except (ValueError, RecursionError):
         raise InsightError(say("The change is not valid JSON text.")) from None
     return body
+
+
+def has_only(body: object, fields: Mapping[str, type]) -> bool:
+    """Whether it is an object of some of these fields, each of exactly its type."""
+    return isinstance(body, dict) and all(type(v) is fields.get(k) for k, v in body.items())
 
 
 def _refuse_other_origins(request: Request, subject: str) -> None:

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import partial
+from operator import attrgetter
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -87,11 +88,22 @@ def choice_arg(request: Request, name: str, choices: Collection[str], default: s
     return value or default
 
 
+def sorted_rows(rows: Sequence[T], sort: str) -> list[T]:
+    """By the attribute `sort`, descending after a `-`. Rows where it is None come last."""
+    value = attrgetter(sort.removeprefix("-"))
+    known = sorted((r for r in rows if value(r) is not None), key=value, reverse=sort[0] == "-")
+    return [*known, *(row for row in rows if value(row) is None)]
+
+
+def no_such_run(name: str) -> NotFoundError:
+    return NotFoundError(say("There is no run {name!r}; api/runs lists the runs.", name=name))
+
+
 def find_run(logs: LogDir, request: Request, argument: str = "run") -> Run:
     name = text_arg(request, argument)
     run = logs.runs.get(name)
     if run is None:
-        raise NotFoundError(say("There is no run {name!r}; api/runs lists the runs.", name=name))
+        raise no_such_run(name)
     return run
 
 

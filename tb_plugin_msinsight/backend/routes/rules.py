@@ -8,7 +8,7 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from tb_plugin_msinsight.backend.analysis.findings.roles import role_of
 from tb_plugin_msinsight.backend.analysis.findings.thresholds import tags_under
-from tb_plugin_msinsight.backend.routes.edits import posted_change
+from tb_plugin_msinsight.backend.routes.edits import has_only, posted_change
 from tb_plugin_msinsight.backend.routes.http import Handler, json_reply
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.backend.store.rules import RulesEdit
@@ -50,7 +50,7 @@ def _scalar_tags(logs: LogDir) -> list[str]:
 
 
 def _edit(body: Any) -> RulesEdit:
-    fits = isinstance(body, dict) and all(type(v) is _FIELDS.get(k) for k, v in body.items())
+    fits = has_only(body, _FIELDS)
     if not fits or not all(map(_names_a_threshold, body.get("remove_thresholds", ()))):
         raise InsightError(
             say(

@@ -14,6 +14,7 @@ from tb_plugin_msinsight.backend.routes.http import (
     find_run,
     find_tag,
     json_reply,
+    no_such_run,
     number_arg,
     text_arg,
 )
@@ -54,9 +55,7 @@ def scalars_csv(logs: LogDir, request: Request) -> Response:
     names = list(dict.fromkeys(request.args.getlist("run") or runs))
     for name in names:
         if name not in runs:
-            raise NotFoundError(
-                say("There is no run {name!r}; api/runs lists the runs.", name=name)
-            )
+            raise no_such_run(name)
     found = [
         (name, tag, runs[name].scalars[tag])
         for name in names

@@ -1,7 +1,6 @@
 """The layer table, and FLOPs as an overlay."""
 
 from functools import lru_cache
-from operator import attrgetter
 
 import numpy as np
 from werkzeug import Request, Response
@@ -11,7 +10,7 @@ from tb_plugin_msinsight.backend.analysis.graph.flops import forward_flops
 from tb_plugin_msinsight.backend.analysis.graph.layers import layer_table
 from tb_plugin_msinsight.backend.routes.graph.overlays import Channels, overlay_route
 from tb_plugin_msinsight.backend.routes.graph.subject import find_graph, simplified_drawing
-from tb_plugin_msinsight.backend.routes.http import Handler, json_reply, number_arg
+from tb_plugin_msinsight.backend.routes.http import Handler, json_reply, number_arg, sorted_rows
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.phrases import say
@@ -25,16 +24,13 @@ _table = lru_cache(maxsize=2)(layer_table)
 def layers(logs: LogDir, request: Request) -> Response:
     """A page of layers from `start`, in the order of `sort`; `-flops` is descending."""
     sort = request.args.get("sort") or "number"
-    key = sort.removeprefix("-")
-    if key not in _SORT_KEYS:
+    if sort.removeprefix("-") not in _SORT_KEYS:
         raise InsightError(
             say("The parameter 'sort' must be one of {choices}.", choices=", ".join(_SORT_KEYS))
         )
     start = number_arg(request, "start", int, low=0) or 0
     rows, totals = _table(simplified_drawing(find_graph(logs, request)))
-    value = attrgetter(key)
-    known = sorted((row for row in rows if value(row) is not None), key=value, reverse=key != sort)
-    page = [*known, *(row for row in rows if value(row) is None)][start : start + PAGE_SIZE]
+    page = sorted_rows(rows, sort)[start : start + PAGE_SIZE]
     return json_reply({"layers": page, "start": start, "page_size": PAGE_SIZE, "totals": totals})
 
 

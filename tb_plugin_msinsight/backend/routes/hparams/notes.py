@@ -6,7 +6,7 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import MethodNotAllowed
 
 from tb_plugin_msinsight.backend.routes.edits import MAX_EDIT_BYTES as MAX_EDIT_BYTES
-from tb_plugin_msinsight.backend.routes.edits import posted_change
+from tb_plugin_msinsight.backend.routes.edits import has_only, posted_change
 from tb_plugin_msinsight.backend.routes.http import Handler, find_run, json_reply
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.backend.store.notes import Edit, Note, edit_note, read_notes
@@ -28,7 +28,7 @@ def notes(logs: LogDir, request: Request) -> Response:
 
 
 def _edit(body: Any) -> Edit:
-    fits = isinstance(body, dict) and all(type(v) is _FIELDS.get(k) for k, v in body.items())
+    fits = has_only(body, _FIELDS)
     tags = [*body.get("add_tags", ()), *body.get("remove_tags", ())] if fits else []
     if not fits or not all(isinstance(tag, str) and tag for tag in tags):
         raise InsightError(

@@ -14,13 +14,11 @@ from tb_plugin_msinsight.backend.analysis.precision.tree import (
     Row,
     named_counts,
 )
-from tb_plugin_msinsight.backend.routes.http import Handler, json_reply, number_arg
+from tb_plugin_msinsight.backend.routes.http import Handler, choice_arg, json_reply, number_arg
 from tb_plugin_msinsight.backend.routes.precision.subject import find_sides
 from tb_plugin_msinsight.backend.store import LogDir
-from tb_plugin_msinsight.model import InsightError
 from tb_plugin_msinsight.model.divergence import Place
-from tb_plugin_msinsight.model.dump import STATISTICS, Dump, Entry, Slot
-from tb_plugin_msinsight.model.phrases import say
+from tb_plugin_msinsight.model.dump import Dump, Entry, Slot
 
 _LISTED = 5
 
@@ -112,11 +110,7 @@ def _find_tree(logs: LogDir, request: Request) -> CallTree:
 
 
 def _matches(tree: CallTree, request: Request) -> list[int] | None:
-    text, show = request.args.get("filter", "").strip(), request.args.get("show") or "all"
-    if show not in SHOWN:
-        raise InsightError(
-            say("The parameter 'show' must be one of {choices}.", choices=", ".join(SHOWN))
-        )
+    text, show = request.args.get("filter", "").strip(), choice_arg(request, "show", SHOWN, "all")
     return tree.matching(text, SHOWN[show]) if text or show != "all" else None
 
 
@@ -161,10 +155,9 @@ def _row(tree: CallTree, row: Row) -> dict[str, Any]:
 def _value(dump: Dump, slot: Slot | None, row: int | None) -> dict[str, Any] | None:
     if slot is None or row is None:
         return None
-    numbers = zip(STATISTICS, dump.statistics[row].tolist(), dump.known[row], strict=True)
     return {
         **slot._asdict(),
-        **{name: number if known else None for name, number, known in numbers},
+        **dump.figures(row),
         "checksum": dump.checksums.get(row),
         "saved": row in dump.tensor_files,
     }

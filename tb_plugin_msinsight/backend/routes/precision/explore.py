@@ -32,7 +32,7 @@ from tb_plugin_msinsight.backend.routes.precision.subject import find_dumps
 from tb_plugin_msinsight.backend.store import LogDir
 from tb_plugin_msinsight.backend.store.dumps import Dumps
 from tb_plugin_msinsight.model import NotFoundError
-from tb_plugin_msinsight.model.dump import STATISTICS, Dump
+from tb_plugin_msinsight.model.dump import Dump
 from tb_plugin_msinsight.model.finding import Finding
 from tb_plugin_msinsight.model.phrases import say
 
@@ -56,11 +56,6 @@ def _settings(request: Request) -> dict[str, Adjustment]:
     return settings
 
 
-def _figures(dump: Dump, row: int) -> dict[str, float | None]:
-    columns = zip(STATISTICS, dump.statistics[row].tolist(), dump.known[row].tolist(), strict=True)
-    return {name: value if known else None for name, value, known in columns}
-
-
 class _Listing:
     def __init__(self, dump: Dump, results: list[Watched]) -> None:
         self._dump, self._values = dump, values_of(dump)
@@ -80,7 +75,7 @@ class _Listing:
     def _value(self, row: int) -> dict[str, Any]:
         return {
             **self._values.at(row)[1]._asdict(),
-            **_figures(self._dump, row),
+            **self._dump.figures(row),
             "saved": row in self._dump.tensor_files,
             "hits": self._rules(row, row + 1),
         }
@@ -183,7 +178,7 @@ def course(logs: LogDir, request: Request) -> Response:
     for other in map(place.at, steps):
         for slot, series in zip(slots, values, strict=True):
             row = values_of(other).row_of(key, slot) if other else None
-            series.append(_figures(other, row) if other and row is not None else None)
+            series.append(other.figures(row) if other and row is not None else None)
     return json_reply({"key": key, "steps": steps, "values": values})
 
 

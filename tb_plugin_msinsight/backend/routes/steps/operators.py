@@ -16,6 +16,7 @@ from tb_plugin_msinsight.backend.routes.http import (
     download,
     json_reply,
     number_arg,
+    sorted_rows,
 )
 from tb_plugin_msinsight.backend.routes.steps.subject import find_job, find_profile, step_window
 from tb_plugin_msinsight.backend.store import LogDir
@@ -90,10 +91,7 @@ def _side(selection: Selection, request: Request) -> tuple[list[OperatorTotal], 
 def _rows(operators: list[OperatorTotal], request: Request) -> list[Row]:
     grouping = choice_arg(request, "by", GROUPINGS, "type")
     sort = choice_arg(request, "sort", [*_COLUMNS, *(f"-{key}" for key in _COLUMNS)], "-self_us")
-    rows = operator_table(operators, grouping, request.args.get("search", ""))
-    value = attrgetter(sort.removeprefix("-"))
-    known = sorted((r for r in rows if value(r) is not None), key=value, reverse=sort[0] == "-")
-    return [*known, *(row for row in rows if value(row) is None)]
+    return sorted_rows(operator_table(operators, grouping, request.args.get("search", "")), sort)
 
 
 def table(logs: LogDir, request: Request) -> Response:
